@@ -21,7 +21,7 @@ from rbfront import RBFRegressor
 from rbfront.datasets import nrmse
 from rbfront.search import Memetic
 from rbfront.search.base import Problem, State
-from rbfront.search.schedule import Plan
+from rbfront.search.memetic.schedule import Plan
 
 Row = dict[str, Any]
 LABELS = (*PUBLISHED, "mg6 integrated", "mg85 integrated")

@@ -9,7 +9,10 @@ import pytest
 import rbfront
 
 SOURCE = Path(rbfront.__file__).parent
-LAYERS = ["network", "tuning", "search", "model", "export", "estimators", "report", "cli"]
+LAYERS = [
+    *("network", "tuning", "search", "data", "model", "export"),
+    *("training", "estimators", "forecast", "report", "files", "cli"),
+]
 # Modules that import nothing else of the package, and that any layer may use
 LOOSE = ["datasets", "lazy", "__version__"]
 
@@ -25,7 +28,7 @@ def imported(path):
             module = resolve_name("." * node.level + (node.module or ""), package)
             names += [f"{module}.{alias.name}" for alias in node.names]
     tops = {name.split(".")[1] for name in names if name.startswith("rbfront.")}
-    return {"estimators" if top in rbfront.__all__ else top for top in tops}
+    return {"forecast" if top in ("loading", *rbfront.__all__) else top for top in tops}
 
 
 def test_every_package_is_a_layer():

@@ -21,8 +21,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.tables import timed
+from rbfront.data.columns import Column
 from rbfront.export import export
-from rbfront.model.columns import Column
 from rbfront.model.front import Front, Member
 from rbfront.model.model import Model
 from rbfront.model.support import Support

@@ -15,7 +15,7 @@ from benchmarks.peers import REGRESSORS, standardised_inputs
 from benchmarks.speed.timing import Row, in_turns, row, wall
 from rbfront import RBFRegressor
 from rbfront.network import Feature, Network, Predictor
-from rbfront.network.lanes import LANES, load, store
+from rbfront.network.compiled.lanes import LANES, load, store
 
 SHAPES = (10, 2), (16, 4), (40, 8), (160, 16)  # Units, inputs
 ROWS, REPEATS = 200_000, 5

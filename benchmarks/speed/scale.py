@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.speed.predicting import multiply_and_add
 from benchmarks.speed.timing import Row, clean_error, in_turns, load_kernels, noisy_rows, row, wall
 from rbfront import RBFClassifier, RBFRegressor
-from rbfront.network.lanes import LANES
+from rbfront.network.compiled.lanes import LANES
 
 MILLION = 1_000_000
 

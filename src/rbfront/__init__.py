@@ -6,9 +6,9 @@ from rbfront.lazy import lazy_names
 
 if TYPE_CHECKING:
     from rbfront.estimators.classifier import RBFClassifier
-    from rbfront.estimators.forecaster import RBFForecaster
-    from rbfront.estimators.loading import load
     from rbfront.estimators.regressor import RBFRegressor
+    from rbfront.forecast.forecaster import RBFForecaster
+    from rbfront.loading import load
 
 __all__ = ["RBFClassifier", "RBFForecaster", "RBFRegressor", "load"]
 __version__ = "0.1.0"
@@ -16,8 +16,8 @@ __version__ = "0.1.0"
 # Imported on first use, so that the command line starts without scikit-learn or Numba.
 _HOMES = {
     "RBFClassifier": "estimators.classifier",
-    "RBFForecaster": "estimators.forecaster",
+    "RBFForecaster": "forecast.forecaster",
     "RBFRegressor": "estimators.regressor",
-    "load": "estimators.loading",
+    "load": "loading",
 }
 __getattr__, __dir__ = lazy_names(__name__, _HOMES)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from rbfront.cli import main
-from rbfront.cli.tables import read_table
+from rbfront.files import read_table
 
 QUICK = ("--effort", "0.05", "--max-units", "2", "--cv", "2", "--jobs", "1", "--seed", "0")
 

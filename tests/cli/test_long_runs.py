@@ -6,13 +6,13 @@ import sys
 import pytest
 
 from rbfront import load
-from rbfront.estimators.checkpoint import Checkpoint
-from rbfront.estimators.training import Training
+from rbfront.training.checkpoint import Checkpoint
+from rbfront.training.fitting import Training
 
 KILLED_AFTER_A_ROUND = """
 import os, signal, sys
 from rbfront.cli import main
-from rbfront.estimators.checkpoint import Checkpoint
+from rbfront.training.checkpoint import Checkpoint
 
 def write(self, standing, force=False, write=Checkpoint.write):
     write(self, standing, True)

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from rbfront import RBFRegressor, load
-from rbfront.cli.tables import read_table, write_csv
+from rbfront.files import read_table, write_csv
 
 
 @pytest.fixture(scope="module")

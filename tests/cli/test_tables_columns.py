@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 
-from rbfront.cli.tables import read_table, write_csv
+from rbfront.files import read_table, write_csv
 
 
 @pytest.fixture

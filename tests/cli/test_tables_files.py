@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from rbfront.cli.tables import read_table, write_csv
+from rbfront.files import read_table, write_csv
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from cli.one_table import CLEAN, CSV, SHEET, cells, workbook
 
-from rbfront.cli.tables import read_table
+from rbfront.files import read_table
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx", "parquet"])

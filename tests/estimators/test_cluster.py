@@ -9,7 +9,8 @@ from estimators.fronts import assert_same_fit
 from estimators.quick import classifier, hill_samples, regressor
 from joblib import parallel_config
 
-from rbfront.search import MOEA, Memetic, workers
+from rbfront.search import MOEA, Memetic
+from rbfront.training import workers
 
 distributed = pytest.importorskip("distributed")
 X, Y = hill_samples()

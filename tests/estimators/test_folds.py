@@ -7,9 +7,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, TimeSeriesSplit
 
-from rbfront.estimators.dataset import Dataset
-from rbfront.estimators.folds import make_folds, row_keys
-from rbfront.model.columns import Column
+from rbfront.data.columns import Column
+from rbfront.data.dataset import Dataset
+from rbfront.training.folds import make_folds, row_keys
 
 X, y = hill_samples(60)
 COLUMNS = Column("a"), Column("b")

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbfront.estimators.series import read_series
-from rbfront.model.time_axis import TimeAxis
+from rbfront.forecast.series import read_series
+from rbfront.forecast.time_axis import TimeAxis
 
 FREQUENCIES = "250ms 15min h 5h D 2D B W-WED 2W MS ME BMS BME SMS SME QS QE-NOV BQE YS YE-JUN 5YS"
 

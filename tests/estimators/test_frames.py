@@ -11,9 +11,9 @@ from estimators.quick import hill_samples, regressor, rmse
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from rbfront.estimators.inputs import MOST_CATEGORIES, learn_columns, raw_numbers
-from rbfront.estimators.tables import as_table
-from rbfront.model.columns import Column
+from rbfront.data.columns import Column
+from rbfront.data.inputs import MOST_CATEGORIES, learn_columns, raw_numbers
+from rbfront.data.tables import as_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 NAN = np.nan

@@ -14,11 +14,11 @@ from estimators.fronts import assert_same_fit
 from estimators.quick import NOISE, classifier, hill, hill_samples, regressor, rmse
 from sklearn.model_selection import KFold, TimeSeriesSplit
 
-from rbfront.estimators.checkpoint import Checkpoint
-from rbfront.estimators.progress import progress_bar
-from rbfront.estimators.training import Training
 from rbfront.search import MOEA, DifferentialEvolution, Memetic, Newrb
-from rbfront.search.campaign import campaign
+from rbfront.training.campaign import campaign
+from rbfront.training.checkpoint import Checkpoint
+from rbfront.training.fitting import Training
+from rbfront.training.progress import progress_bar
 
 X, Y = hill_samples()
 SEVERAL_ROUNDS = {"cv": 2, "max_units": 8}
@@ -217,7 +217,7 @@ def test_no_fold_is_validated_on_a_row_that_it_learned_in_an_earlier_fit(cv, mon
             assert learned[fold].isdisjoint(run.validation.targets[0])
         return campaign(runs, standing, *arguments)
 
-    monkeypatch.setattr("rbfront.estimators.training.campaign", watched)
+    monkeypatch.setattr("rbfront.training.fitting.campaign", watched)
     model, rng = regressor(cv=cv, warm_start=True), np.random.default_rng(0)
     for seed, rows in enumerate([range(60), range(60), range(90), range(30, 120), range(120)]):
         rows = rng.permutation(rows) if seed > 1 else rows

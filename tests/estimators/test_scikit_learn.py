@@ -156,7 +156,7 @@ def peak_bytes(work):
 
 @pytest.mark.parametrize("weighted", [False, True])
 def test_a_float32_memory_map_is_never_copied_whole(tmp_path, monkeypatch, weighted):
-    monkeypatch.setattr("rbfront.estimators.limits._MOST_ROWS", 1000)
+    monkeypatch.setattr("rbfront.training.limits._MOST_ROWS", 1000)
     rows = np.random.default_rng(0).random((200_000, 40), dtype=np.float32)
     np.save(tmp_path / "rows.npy", rows)
     mapped, target = np.load(tmp_path / "rows.npy", mmap_mode="r"), rows[:, 0].astype(float)

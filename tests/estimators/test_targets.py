@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import DataConversionWarning
 
 from rbfront import load
-from rbfront.estimators.targets import MOST_CLASSES
+from rbfront.data.targets import MOST_CLASSES
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rbfront import RBFClassifier, RBFRegressor
-from rbfront.model.columns import Column
+from rbfront.data.columns import Column
 from rbfront.model.front import Front, Member
 from rbfront.model.model import Model
 from rbfront.model.support import Support

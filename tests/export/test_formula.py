@@ -9,9 +9,9 @@ from export.cases import HOSTILE, NAMES, Case, assemble, case_named, mixed
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rbfront.data.columns import Column
 from rbfront.export import export
 from rbfront.export.rows import drawn_rows
-from rbfront.model.columns import Column
 from rbfront.network import Feature, Network
 
 QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"|`((?:[^`\\]|\\.)*)`')

@@ -11,7 +11,8 @@ import rbfront
 
 ONE_UNIT = """
 import rbfront.search  # Which declares the other kernels
-from rbfront.network import Network, kernels
+from rbfront.network import Network
+from rbfront.network.compiled import kernels
 import numpy as np
 
 print(Network([[0.0]], [[2.0]], [[3.0]], [[0.0]]).outputs(np.ones((1, 1))).item())

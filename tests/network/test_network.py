@@ -12,7 +12,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from rbfront.network import Feature, Network, Predictor
-from rbfront.network.kernels import BLOCK
+from rbfront.network.compiled.kernels import BLOCK
 from rbfront.network.network import activations
 from rbfront.network.predictor import CHUNK
 

@@ -9,7 +9,7 @@ import pytest
 from matplotlib.figure import Figure
 
 from rbfront import RBFClassifier, RBFForecaster, RBFRegressor
-from rbfront.model.columns import Column
+from rbfront.data.columns import Column
 from rbfront.model.front import Front, Member
 from rbfront.model.model import Model
 from rbfront.model.support import Support

@@ -6,8 +6,8 @@ import pytest
 from rbfront.network import Network
 from rbfront.search import Memetic
 from rbfront.search.base import Problem, Search, State
-from rbfront.search.campaign import Standing, campaign
-from rbfront.search.runs import Run
+from rbfront.training.campaign import Standing, campaign
+from rbfront.training.runs import Run
 from rbfront.tuning.clock import Clock
 from rbfront.tuning.samples import Samples
 

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 from rbfront import RBFClassifier, RBFRegressor
 from rbfront.datasets import load_problem, nrmse
-from rbfront.estimators.assessing import choose_size
+from rbfront.training.assessing import choose_size
 
 
 def test_the_network_that_made_clean_data_is_recovered():

@@ -8,9 +8,10 @@ from sklearn.base import clone
 
 from rbfront import RBFRegressor, load
 from rbfront.network import Feature, Network, Predictor
-from rbfront.search import MOEA, generations
+from rbfront.search import MOEA
 from rbfront.search.base import Problem, Round, State
-from rbfront.search.first_population import units_in
+from rbfront.search.moea import generations
+from rbfront.search.moea.first_population import units_in
 from rbfront.search.operators import golsm
 from rbfront.tuning.clock import Clock
 from rbfront.tuning.samples import Samples

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from tuning.plain import basis, ridge_weights, two_hills
 
-from rbfront.search.resizing import add_best, grow, prune
+from rbfront.search.memetic.resizing import add_best, grow, prune
 from rbfront.tuning.fit import Fit
 
 RIDGE = 0.01

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
-from rbfront.tuning.products import gram_of
+from rbfront.network.compiled.products import gram_of
 from rbfront.tuning.samples import Samples
 from rbfront.tuning.weights import CUTOFF, basic, solve_factor, solve_network, squared_errors
 

@@ -1,4 +1,4 @@
-"""The command line, and the reading of the tables that it is given."""
+"""The command line."""
 
 import io
 import sys

@@ -4,9 +4,9 @@ from collections import defaultdict
 
 import pandas as pd
 
-from rbfront.cli.tables import Table
-from rbfront.cli.tables.columns import unformatted
 from rbfront.cli.terminal import say
+from rbfront.files import Table
+from rbfront.files.columns import unformatted
 
 _LONGEST_SYMBOL = 2
 

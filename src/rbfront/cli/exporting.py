@@ -6,10 +6,10 @@ from typing import Any
 from rbfront.cli.matching import match_columns, read_columns
 from rbfront.cli.options import flag, in_terms_of_options
 from rbfront.cli.outputs import standard_output
-from rbfront.cli.tables import Table
 from rbfront.cli.terminal import counted, say
+from rbfront.data.columns import raw_rows
 from rbfront.export import export, options_of
-from rbfront.model.columns import raw_rows
+from rbfront.files import Table
 from rbfront.model.model import Model
 
 _BINARY = "onnx", "excel"

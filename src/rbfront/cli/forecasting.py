@@ -15,11 +15,11 @@ from rbfront.cli.options import SeriesOptions, flag, in_terms_of_options
 from rbfront.cli.samples import assign_roles, read_learnable
 from rbfront.cli.series import History, find_target, find_time, read_history, read_times, spelled
 from rbfront.cli.summary import facts, forecasting_facts, listed, verdict
-from rbfront.cli.tables import Table
 from rbfront.cli.terminal import counted, say
-from rbfront.estimators.forecaster import RBFForecaster
+from rbfront.data.columns import Column
 from rbfront.estimators.regressor import RBFRegressor
-from rbfront.model.columns import Column
+from rbfront.files import Table
+from rbfront.forecast.forecaster import RBFForecaster
 from rbfront.model.model import Model
 
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from rbfront.cli.samples import refuse_infinite
 from rbfront.cli.summary import listed
-from rbfront.cli.tables import Table
 from rbfront.cli.terminal import counted, say
-from rbfront.model.columns import Column, raw_rows
+from rbfront.data.columns import Column, raw_rows
+from rbfront.files import Table
 from rbfront.model.model import Model
 
 _PLACEHOLDER = re.compile(r"column_\d+")  # What the columns of a headerless file are called

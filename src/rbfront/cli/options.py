@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from rbfront.cli.tables import Table
+    from rbfront.files import Table
 
 
 def option(metavar: str | None, text: str, *names: str) -> Any:
@@ -40,7 +40,7 @@ class TableOptions:
     ] = None
 
     def read(self, data: Path) -> "Table":
-        from rbfront.cli.tables import read_table
+        from rbfront.files import read_table
 
         given = dict(vars(self))
         return read_table(data, text_columns=given.pop("text") or (), **given)

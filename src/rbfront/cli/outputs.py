@@ -11,8 +11,8 @@ from typing import IO
 
 import pandas as pd
 
-from rbfront.cli.tables import Table, write_csv
 from rbfront.cli.terminal import printable
+from rbfront.files import Table, write_csv
 from rbfront.model.writing import replacing
 
 STANDARD_STREAM = Path("-")

@@ -6,8 +6,8 @@ from typing import Any
 
 from rbfront.cli.options import FitOptions, SearchOptions, changed, flag, in_terms_of_options
 from rbfront.estimators.regressor import RBFRegressor
-from rbfront.estimators.settings import Settings
 from rbfront.search import SEARCHES, Search
+from rbfront.training.settings import Settings
 
 
 def estimator_parameters(options: FitOptions, settings: SearchOptions) -> dict[str, Any]:

@@ -8,9 +8,9 @@ import pandas as pd
 
 from rbfront.cli.matching import match_columns, read_columns
 from rbfront.cli.summary import listed
-from rbfront.cli.tables import Table
 from rbfront.cli.terminal import counted, say
-from rbfront.model.columns import raw_rows
+from rbfront.data.columns import raw_rows
+from rbfront.files import Table
 from rbfront.model.model import Model
 from rbfront.model.support import is_outside
 

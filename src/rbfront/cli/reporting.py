@@ -5,8 +5,8 @@ from pathlib import Path
 from rbfront.cli.forecasting import Roles
 from rbfront.cli.matching import match_columns, read_columns, read_outputs
 from rbfront.cli.options import SeriesOptions
-from rbfront.cli.tables import Table
-from rbfront.estimators.forecaster import RBFForecaster
+from rbfront.files import Table
+from rbfront.forecast.forecaster import RBFForecaster
 from rbfront.model.model import Model
 from rbfront.report import write_report
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rbfront.cli.categories import in_one_spelling
-from rbfront.cli.tables import Table
+from rbfront.files import Table
 
 TASKS = ("regression", "classification")
 # Up to this many distinct whole numbers are as likely to be codes as amounts.

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from rbfront.cli.samples import refuse_infinite, refuse_rows
-from rbfront.cli.tables import Table
-from rbfront.model.time_axis import TimeAxis
+from rbfront.files import Table
+from rbfront.forecast.time_axis import TimeAxis
 
 _TIME_NAME = re.compile(r"t|(date|time|datetime|timestamp|year|step)([\W_].*)?", re.IGNORECASE)
 _DATE_PARTS = "year", "month", "day", "hour"

@@ -1,1 +1,1 @@
-"""The scikit-learn face: input checks, validation, the choice of size, and forecasting."""
+"""The scikit-learn face."""

@@ -14,22 +14,18 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, check_random_state
 
-from rbfront.estimators.checkpoint import Checkpoint
-from rbfront.estimators.dataset import Dataset, scaled_weights
-from rbfront.estimators.inputs import (
+from rbfront.data.columns import Column
+from rbfront.data.dataset import Dataset
+from rbfront.data.inputs import (
     fit_within,
     is_positional,
     kept_raw_numbers,
     learn_columns,
     raw_numbers,
 )
-from rbfront.estimators.progress import progress_bar
-from rbfront.estimators.row_numbers import without_row_numbers
-from rbfront.estimators.settings import Settings, params_from, settings_document
-from rbfront.estimators.tables import as_table, check_order
-from rbfront.estimators.targets import Targets, as_targets, read_groups, read_weights
-from rbfront.estimators.training import Training, WarmStart
-from rbfront.model.columns import Column
+from rbfront.data.row_numbers import without_row_numbers
+from rbfront.data.tables import as_table, check_order
+from rbfront.data.targets import Targets, as_targets, read_groups, read_weights
 from rbfront.model.file import write_model
 from rbfront.model.front import Front, Member
 from rbfront.model.model import Model
@@ -37,7 +33,12 @@ from rbfront.model.writing import PathLike
 from rbfront.network import Predictor
 from rbfront.network.predictor import CHUNK
 from rbfront.search import Search
-from rbfront.search.workers import serial_blas
+from rbfront.training.checkpoint import Checkpoint
+from rbfront.training.fitting import Training, WarmStart
+from rbfront.training.progress import progress_bar
+from rbfront.training.scaler import scaled_weights
+from rbfront.training.settings import Settings, params_from, settings_document
+from rbfront.training.workers import serial_blas
 from rbfront.tuning.clock import Clock
 
 

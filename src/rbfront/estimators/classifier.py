@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.base import ClassifierMixin
 
-from rbfront.estimators.base import RBFEstimator
-from rbfront.estimators.parameters import documented
-from rbfront.estimators.tables import check_order
-from rbfront.estimators.targets import (
+from rbfront.data.tables import check_order
+from rbfront.data.targets import (
     Targets,
     as_labels,
     as_targets,
@@ -19,6 +17,8 @@ from rbfront.estimators.targets import (
     read_weights,
     target_names,
 )
+from rbfront.estimators.base import RBFEstimator
+from rbfront.estimators.parameters import documented
 from rbfront.model.writing import PathLike
 from rbfront.search import Search
 

@@ -8,10 +8,10 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
+from rbfront.data.tables import check_order
+from rbfront.data.targets import Targets, as_targets, read_values, target_names
 from rbfront.estimators.base import RBFEstimator
 from rbfront.estimators.parameters import documented
-from rbfront.estimators.tables import check_order
-from rbfront.estimators.targets import Targets, as_targets, read_values, target_names
 
 
 @documented

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rbfront.model.columns import raw_rows
+from rbfront.data.columns import raw_rows
 from rbfront.model.model import Model
 
 _DRAWN_ROWS, _SHARE_MISSING = 4096, 0.1

@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from rbfront.model.columns import Column
+from rbfront.data.columns import Column
 from rbfront.model.front import Front, Member
 from rbfront.model.intervals import Calibration
 from rbfront.model.labels import classes_document, classes_from

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rbfront.model.columns import Column
+from rbfront.data.columns import Column
 from rbfront.model.front import Front, Member
 from rbfront.model.intervals import Calibration
 from rbfront.model.support import Support, is_outside

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from rbfront.network.kernels import encoder
+from rbfront.network.compiled.kernels import encoder
 
 KINDS = ("linear", "asinh", "equals", "missing")
 

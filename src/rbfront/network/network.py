@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rbfront.network.kernels import activate
+from rbfront.network.compiled.kernels import activate
 
 
 def frozen(values: Any) -> np.ndarray:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from rbfront.network.compiled.kernels import BLOCK, evaluator
+from rbfront.network.compiled.lanes import MOST_LANES, aligned
 from rbfront.network.features import Feature, encode, feature_table
-from rbfront.network.kernels import BLOCK, evaluator
-from rbfront.network.lanes import MOST_LANES, aligned
 from rbfront.network.network import Network, frozen, pack_units
 
 # Rows handled at a time, which bounds working memory.

@@ -10,8 +10,8 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from sklearn.utils.validation import check_is_fitted
 
-from rbfront.estimators.forecaster import RBFForecaster
-from rbfront.estimators.series import Record
+from rbfront.forecast.forecaster import RBFForecaster
+from rbfront.forecast.series import Record
 from rbfront.model.model import Model
 from rbfront.report.canvas import BLUE, GREY, ORANGE, canvas, date_ticks
 from rbfront.report.rows import Rows, root_mean_square

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from rbfront.data.cells import as_numbers, by_cell, category_name, distinct
+from rbfront.data.targets import as_targets
 from rbfront.estimators.classifier import RBFClassifier
-from rbfront.estimators.forecaster import RBFForecaster
 from rbfront.estimators.regressor import RBFRegressor
-from rbfront.estimators.targets import as_targets
-from rbfront.model.cells import as_numbers, by_cell, category_name, distinct
+from rbfront.forecast.forecaster import RBFForecaster
 from rbfront.model.model import Model
 from rbfront.network.predictor import row_chunks
 

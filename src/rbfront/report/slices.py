@@ -11,7 +11,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
-from rbfront.model.columns import Column
+from rbfront.data.columns import Column
 from rbfront.network import Feature
 from rbfront.report.canvas import GREY, date_ticks, thinned
 from rbfront.report.importance import importance

@@ -2,8 +2,8 @@
 
 from rbfront.search.base import Search
 from rbfront.search.differential_evolution import DifferentialEvolution
-from rbfront.search.memetic import Memetic
-from rbfront.search.moea import MOEA
+from rbfront.search.memetic.search import Memetic
+from rbfront.search.moea.search import MOEA
 from rbfront.search.newrb import Newrb
 
 SEARCHES: dict[str, type[Search]] = {

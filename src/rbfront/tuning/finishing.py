@@ -6,8 +6,8 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from rbfront.network import Network
+from rbfront.network.compiled.products import gram_of
 from rbfront.network.predictor import softmax
-from rbfront.tuning.products import gram_of
 from rbfront.tuning.samples import Samples
 
 

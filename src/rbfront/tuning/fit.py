@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from rbfront.network import Network
-from rbfront.network.lanes import aligned
+from rbfront.network.compiled.lanes import aligned
 from rbfront.tuning.clock import Clock
 from rbfront.tuning.lbfgs import LBFGS
 from rbfront.tuning.levenberg_marquardt import LevenbergMarquardt

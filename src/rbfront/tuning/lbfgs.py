@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from rbfront.network.compiling import inner, kernel
-from rbfront.network.kernels import add_scaled
-from rbfront.tuning.blas import UPPER, potrs
+from rbfront.network.compiled.blas import UPPER, potrs
+from rbfront.network.compiled.compiling import inner, kernel
+from rbfront.network.compiled.kernels import add_scaled
 from rbfront.tuning.objective import Penalty, Workspace, assign, differentiate, dot, evaluate
 
 _MEMORY = 16

@@ -9,12 +9,12 @@ import math
 
 import numpy as np
 
-from rbfront.network.compiling import inner, kernel
-from rbfront.network.kernels import add_scaled
-from rbfront.network.lanes import aligned
-from rbfront.tuning.blas import PLAIN, TRANSPOSED, UPPER, gemm, potrf, potrs, syrk
+from rbfront.network.compiled.blas import PLAIN, TRANSPOSED, UPPER, gemm, potrf, potrs, syrk
+from rbfront.network.compiled.compiling import inner, kernel
+from rbfront.network.compiled.kernels import add_scaled
+from rbfront.network.compiled.lanes import aligned
+from rbfront.network.compiled.products import gram_of
 from rbfront.tuning.objective import Penalty, Workspace, assign, differentiate, dot, evaluate
-from rbfront.tuning.products import gram_of
 
 _MOST_DAMPING = 1e8
 

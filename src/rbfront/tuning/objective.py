@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rbfront.network.compiling import inner, kernel, summing_kernel
-from rbfront.network.kernels import activate, add_scaled, decay
-from rbfront.tuning.blas import PLAIN, TRANSPOSED, UPPER, gemm, potrf, potrs
-from rbfront.tuning.products import gram_of
+from rbfront.network.compiled.blas import PLAIN, TRANSPOSED, UPPER, gemm, potrf, potrs
+from rbfront.network.compiled.compiling import inner, kernel, summing_kernel
+from rbfront.network.compiled.kernels import activate, add_scaled, decay
+from rbfront.network.compiled.products import gram_of
 
 # Added to the Gram matrix's diagonal, relative to it: the least that rounding lets Cholesky bear.
 JITTER = 4e-15

@@ -12,8 +12,8 @@ import numpy as np
 from scipy.linalg import qr_multiply, solve_triangular
 
 from rbfront.network import Network
-from rbfront.network.compiling import kernel, summing_kernel
-from rbfront.network.kernels import BLOCK, activate_unit
+from rbfront.network.compiled.compiling import kernel, summing_kernel
+from rbfront.network.compiled.kernels import BLOCK, activate_unit
 from rbfront.network.network import pack_units
 from rbfront.tuning.samples import Samples
 

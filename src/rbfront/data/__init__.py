@@ -1,0 +1,1 @@
+"""From the caller's tables to raw numbers: columns, cells and targets."""

@@ -1,0 +1,185 @@
+"""Reading what goes with each row of X: targets, labels, weights and groups."""
+
+from numbers import Real
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import issparse
+from sklearn.exceptions import DataConversionWarning
+
+from rbfront.data.cells import as_numbers, distinct, row_name
+from rbfront.data.tables import LARGEST, Table, as_pandas, check_length, refuse_repeats, warn
+
+MOST_CLASSES = 256
+_MOST_FRACTIONAL_CLASSES = 20  # Grades such as 0.5, 1.0 and 1.5 are classes, if there are few.
+
+Targets: TypeAlias = pd.Series | pd.DataFrame
+
+
+def as_targets(y: Any, table: Table, name: str = "y") -> Targets:
+    """One entry for each row of the table: a series if `y` is one-dimensional, else a frame."""
+    if issparse(y):
+        raise TypeError(f"Sparse data was passed for {name}. Convert it with {name}.toarray().")
+    if not isinstance(y := as_pandas(y), Targets):
+        array = np.asarray(y)
+        if array.ndim not in (1, 2):
+            raise ValueError(f"{name} needs one entry for each row; got the shape {array.shape}.")
+        if array.ndim == 1:
+            y = pd.Series(array, dtype=object if array.dtype.kind in "OUS" else None, copy=False)
+        else:
+            y = pd.DataFrame(array, columns=[f"{name}{k}" for k in range(array.shape[1])])
+    check_length(table, y, name)
+    if y.size == 0:
+        raise ValueError(f"{name} has no columns.")
+    return y
+
+
+def target_names(y: Targets) -> tuple[str, ...]:
+    if isinstance(y, pd.Series):
+        return ("y" if y.name in (None, "") else str(y.name),)
+    names = tuple(map(str, y.columns))
+    refuse_repeats(names, "y")
+    return names
+
+
+def read_values(y: Targets) -> np.ndarray:
+    """(rows, targets) finite numbers."""
+    columns = [y] if isinstance(y, pd.Series) else [cells for _, cells in y.items()]
+    values = np.empty((len(y), len(columns)))
+    for k, (name, cells) in enumerate(zip(target_names(y), columns, strict=True)):
+        what = f"The target {name!r}"
+        values[:, k] = as_numbers(cells, what, "Correct the cell, or use RBFClassifier for labels.")
+        _refuse_rows(cells, np.isnan(values[:, k]), f"{what} is missing (NaN)")
+        _refuse_rows(cells, np.abs(values[:, k]) > LARGEST, f"{what} is infinite or huge")
+    return values
+
+
+def as_labels(y: Targets) -> pd.Series:
+    if isinstance(y, pd.Series):
+        return y
+    if y.shape[1] > 1:
+        raise ValueError(
+            f"y should be a 1d array of labels, but has {y.shape[1]} columns. Fit a classifier to "
+            "each, or turn one-hot columns back into labels."
+        )
+    warn(
+        "A column-vector y was passed when a 1d array was expected. It is read as one.",
+        DataConversionWarning,
+    )
+    return y.iloc[:, 0]
+
+
+def read_labels(y: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted distinct labels, in the caller's own type, and each row's position among them."""
+    positions, values = distinct(y)
+    _refuse_rows(y, positions < 0, "The label is missing (NaN)")
+    kinds = [_kind(value) for value in values]
+    for k, kind in enumerate(kinds):
+        if kind != kinds[0]:
+            raise ValueError(
+                f"The labels mix types: {row_name(y.index, 0)} holds {values[0]!r} and "
+                f"{row_name(y.index, int((positions == k).argmax()))} holds {values[k]!r}. "
+                "Convert them to one type."
+            )
+    dtype = y.dtype.categories.dtype if isinstance(y.dtype, pd.CategoricalDtype) else y.dtype
+    dtype = getattr(dtype, "numpy_dtype", dtype)
+    if kinds[0] in (Real, bool):
+        labels = np.array(values, dtype=dtype if dtype.kind in "biuf" else None)
+    elif isinstance(y.dtype, np.dtype) and dtype.kind in "mM":
+        labels = pd.Index(values).to_numpy(dtype)
+    else:
+        labels = np.fromiter(values, dtype=object)
+    if labels.dtype.kind == "f":
+        _refuse_rows(y, np.isinf(labels)[positions], "The label is infinite")
+    try:
+        order = labels.argsort()
+    except TypeError:  # Such as the members of an Enum
+        order = np.array([str(label) for label in labels]).argsort()
+    return labels[order], order.argsort()[positions]
+
+
+def check_classes(classes: np.ndarray, n_rows: int) -> None:
+    n = len(classes)
+    fractional = classes.dtype.kind == "f" and (classes != np.round(classes)).any()
+    if fractional and n > min(_MOST_FRACTIONAL_CLASSES, n_rows / 2):
+        raise ValueError(
+            f"Unknown label type: y is continuous, with {n} different values in {n_rows} rows. Use "
+            "RBFRegressor, or convert the labels to text if they are classes."
+        )
+    if n < 2:
+        raise ValueError(
+            f"y has only one class, {classes.tolist()[0]!r}, among the rows of positive weight. A "
+            "classifier needs two or more."
+        )
+    if n > MOST_CLASSES:
+        raise ValueError(
+            f"y has {n} classes, and the limit is {MOST_CLASSES}. Merge the rare ones, or use "
+            "RBFRegressor if y is a quantity."
+        )
+    if n_rows > 20 and 2 * n > n_rows:
+        warn(f"y has {n} classes in {n_rows} rows. If it is a quantity, use RBFRegressor.")
+
+
+def class_weights(
+    class_weight: Any, classes: np.ndarray, codes: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """One factor a class. "balanced" gives each class the same total weight."""
+    if isinstance(class_weight, str):
+        totals = np.bincount(codes, weights)
+        return totals.min() / totals
+    labels = classes.tolist()
+    unknown = [label for label in class_weight if label not in labels]
+    # A fold of an outer cross-validation may lack a class, but then every other one is listed.
+    if unknown and not all(label in class_weight for label in labels):
+        raise ValueError(f"class_weight names {unknown}, but the classes are {labels}.")
+    factors = np.array([class_weight.get(label, 1.0) for label in labels], dtype=np.float64)
+    if not factors.any():
+        raise ValueError("class_weight is zero for every class, which leaves no row to fit.")
+    return factors / factors.max()
+
+
+def read_weights(sample_weight: Any, table: Table) -> np.ndarray | None:
+    """Finite weights, none negative, scaled so that no sum of them overflows."""
+    if sample_weight is None:
+        return None
+    if isinstance(sample_weight, Real):
+        sample_weight = np.full(len(table), sample_weight)
+    cells = _one_a_row(sample_weight, table, "sample_weight")
+    weights = as_numbers(cells, "sample_weight")
+    valid = np.isfinite(weights) & (weights >= 0)
+    _refuse_rows(cells, ~valid, "sample_weight is negative, missing or infinite", "Correct it")
+    if not weights.any():
+        raise ValueError("Every sample_weight is zero, which leaves no row to fit.")
+    return np.maximum(weights / weights.max(), 1e-100 * (weights > 0))
+
+
+def read_groups(groups: Any, table: Table, kept: np.ndarray | None) -> np.ndarray | None:
+    if groups is None:
+        return None
+    cells = _one_a_row(groups, table, "groups")
+    cells = cells if kept is None else cells[kept]
+    _refuse_rows(cells, cells.isna().to_numpy(), "The group is missing", "Give each row a group")
+    return cells.to_numpy()
+
+
+def _one_a_row(values: Any, table: Table, name: str) -> pd.Series:
+    if isinstance(cells := as_targets(values, table, name), pd.DataFrame):
+        raise ValueError(f"{name} must have the shape ({len(table)},); got {cells.shape}.")
+    return cells
+
+
+def _kind(label: Any) -> type:
+    if isinstance(label, complex):
+        raise ValueError("Complex data not supported as labels.")
+    if isinstance(label, bool | np.bool_):
+        return bool
+    return next((kind for kind in (str, Real) if isinstance(label, kind)), type(label))
+
+
+def _refuse_rows(
+    cells: pd.Series, bad: np.ndarray, fault: str, remedy: str = "Correct or drop such rows"
+) -> None:
+    if count := int(bad.sum()):
+        more = f" and {count - 1} more" * (count > 1)
+        raise ValueError(f"{fault} in {row_name(cells.index, int(bad.argmax()))}{more}. {remedy}.")

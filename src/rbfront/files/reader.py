@@ -1,0 +1,90 @@
+"""From a path or standard input to a table."""
+
+import codecs
+import io
+import os
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import IO
+
+from rbfront.files.binary_files import read_parquet, read_workbook
+from rbfront.files.grid import Grid
+from rbfront.files.separators import named_separator
+from rbfront.files.table import Table
+from rbfront.files.text_files import TextGrid
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_GZIP = b"\x1f\x8b"
+_PARQUET = b"PAR1\x15"  # With the byte after the signature, as PAR1 could be a column's name.
+
+
+def read_table(
+    source: str | os.PathLike[str],
+    *,
+    encoding: str = "utf-8",
+    sheet: str | None = None,
+    header: bool | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    text_columns: Iterable[str] = (),
+    date_format: str | None = None,
+) -> Table:
+    """Read delimited text, a workbook or Parquet, from a path or from "-" for standard input.
+
+    Each argument is the command-line option of its name (`text_columns` is --text), and None
+    leaves the matter to the file. Every fault is a ValueError or OSError with one plain message.
+    """
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"--decimal must be . or , and not {decimal!r}.")
+    separator = None if separator is None else named_separator(separator)
+    codec = _codec(encoding)
+    name = "standard input" if str(source) == "-" else str(source)
+    categories: list[int] = []
+    grid: Grid
+    try:
+        opener = _opener(source)
+        with opener() as stream:
+            signature = stream.read(8)
+            stream.seek(0)
+            if signature.startswith(_WORKBOOKS):
+                grid = read_workbook(stream, sheet, header, decimal)
+            elif sheet is not None:
+                raise ValueError("it is no workbook, so it has no sheets. Leave out --sheet.")
+            elif signature.startswith(_GZIP):
+                raise ValueError("it is compressed. Unpack it, or pipe it in from gunzip -c.")
+            elif signature.startswith(_PARQUET):
+                grid, categories = read_parquet(stream, decimal)
+            else:
+                grid = TextGrid(opener, codec, header, separator, decimal)
+        table = Table(name, grid, date_format)
+    except UnicodeError:
+        raise ValueError(
+            f"Cannot read {name}: it is not {encoding} text. Name its encoding with --encoding, "
+            "such as cp1252 or utf-16, or save it as UTF-8."
+        ) from None
+    except ValueError as error:
+        raise ValueError(f"Cannot read {name}: {error}") from None
+    except OSError as error:
+        raise type(error)(f"Cannot read {name}: {error.strerror or error}.") from None
+    table.keep_as_text([*text_columns, *(table.columns[position] for position in categories)])
+    return table
+
+
+def _codec(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise ValueError(
+            f"--encoding {encoding} is not known. Common ones are utf-8, cp1252 and utf-16."
+        ) from None
+    return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+
+
+def _opener(source: str | os.PathLike[str]) -> Callable[[], IO[bytes]]:
+    """Return a way to read the source more than once; only a pipe is held in memory."""
+    path = Path(source).absolute()
+    if str(source) != "-" and path.is_file():
+        return lambda: path.open("rb")
+    content = sys.stdin.buffer.read() if str(source) == "-" else path.read_bytes()
+    return lambda: io.BytesIO(content)

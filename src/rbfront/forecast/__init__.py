@@ -1,0 +1,1 @@
+"""Everything about series: lags, calendars, splits and the forecaster."""

@@ -1,0 +1,1 @@
+"""The compiled loops under a network: vector lanes, kernels and BLAS."""

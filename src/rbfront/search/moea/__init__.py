@@ -1,0 +1,1 @@
+"""The multiobjective algorithm of González et al. (2003)."""

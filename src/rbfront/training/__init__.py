@@ -1,0 +1,1 @@
+"""The life of a fit: scaling, folds, validation, limits, checkpoints and workers."""

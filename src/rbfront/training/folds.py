@@ -1,0 +1,160 @@
+"""Splitting rows for validation, so that no fold is measured on a row that it has learned."""
+
+import math
+from collections.abc import Sequence
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from sklearn.model_selection import PredefinedSplit, check_cv
+
+from rbfront.data.dataset import Dataset
+
+_MOST_LEVELS = 12
+
+
+class Fold(NamedTuple):
+    """Positions among the searched rows."""
+
+    training: np.ndarray
+    held_out: np.ndarray
+
+
+def row_keys(data: Dataset, rows: np.ndarray) -> np.ndarray:
+    """A hash of each row, shared by the rows that have the same inputs.
+
+    Where a few settings are each measured many times, new rows will repeat them too, and holding
+    out whole settings would measure the wrong thing. There, only exact copies share a key, or
+    no rows do if even the targets must repeat.
+    """
+    raw = data.floats(rows)
+    levels = [len(pd.unique(column[:2048])) for column in raw.T]
+    if max(levels) <= _MOST_LEVELS and np.log(levels).sum() <= np.log(len(rows) / 2):
+        return _hashes(np.column_stack([raw, data.y[rows], rows]))
+    settings = _hashes(raw)
+    setting_of, distinct = pd.factorize(settings)
+    if len(distinct) == len(rows):
+        return settings
+    categories = max(len(column.categories) for column in data.columns)
+    recurring = np.bincount(setting_of)[setting_of] > max(len(rows) / 10, _MOST_LEVELS)
+    recurring |= 2 * categories > len(distinct)
+    return np.where(recurring, _hashes(np.column_stack([raw, data.y[rows]])), settings)
+
+
+def _hashes(cells: np.ndarray) -> np.ndarray:
+    frame = pd.DataFrame(cells + 0.0)  # Adding zero unsigns it.
+    return pd.util.hash_pandas_object(frame, index=False).to_numpy()
+
+
+def make_folds(
+    cv: Any,
+    data: Dataset,
+    rows: np.ndarray,
+    keys: np.ndarray,
+    learned: Sequence[np.ndarray] = (),
+    seconds: float = math.inf,
+) -> list[Fold]:
+    """Split the shuffled `rows`. For a warm start, `learned` holds the keys that each fold saw."""
+    if cv is None:
+        return []
+    barred = np.array([np.isin(keys, seen) for seen in learned], dtype=bool).reshape(-1, len(rows))
+    if isinstance(cv, str | Integral):
+        n_parts = n_folds = 0 if isinstance(cv, str) else int(cv)
+        if not n_folds:
+            n_parts, n_folds = _automatic(len(rows), seconds)
+            n_folds = len(barred) or n_folds  # More rows must not end a warm start.
+        folds = _deal(cv, n_parts, n_folds, data, rows, keys, barred)
+    else:
+        folds = _callers_folds(cv, data, rows)
+    if not len(barred):
+        return folds
+    # A fold that would lose most of its held-out rows cannot be continued: none is returned.
+    honest = [
+        Fold(f.training, f.held_out[~b[f.held_out]]) for f, b in zip(folds, barred, strict=False)
+    ]
+    enough = all(2 * len(h.held_out) > len(f.held_out) for h, f in zip(honest, folds, strict=False))
+    return honest if enough and len(folds) == len(barred) else []
+
+
+def _automatic(n_rows: int, seconds: float) -> tuple[int, int]:
+    """Parts to cut the rows into, and how many of them to hold out in turn.
+
+    The latter is odd, so that with the all-rows run the tasks share out evenly among cores.
+    Fewer serve when they still hold out 500 rows, or when there is little time.
+    """
+    if n_rows >= 12_000 or (n_rows >= 200 and seconds < max(1.0, n_rows / 2000)):
+        return 7 if n_rows >= 1_000 else 5, 1
+    return (6, 3) if n_rows >= 1_000 or (n_rows >= 200 and seconds < 3) else (5, 5)
+
+
+def _deal(
+    cv: Any,
+    n_parts: int,
+    n_folds: int,
+    data: Dataset,
+    rows: np.ndarray,
+    keys: np.ndarray,
+    barred: np.ndarray,
+) -> list[Fold]:
+    """Deal whole groups out like cards, sorted by class, so that each fold has its share."""
+    labels = keys if data.groups is None else _joined(data.groups[rows], keys, n_parts)
+    group_of, distinct = pd.factorize(labels)
+    n_groups = len(distinct)
+    if n_groups < (2 if isinstance(cv, str) else cv) and (data.groups is not None or cv != "auto"):
+        what = "distinct row" if data.groups is None else "group"
+        raise ValueError(
+            f"cv={cv!r} needs a {what} for each fold, and there are only {n_groups} "
+            f"(n_samples={len(rows)}). Use fewer folds, or cv=None."
+        )
+    if n_groups < 2:
+        return []
+    n_folds = min(n_folds, n_groups)
+    n_parts = min(max(n_parts, n_folds), n_groups)
+    order = np.arange(n_groups)
+    if data.classes is not None:
+        order = np.argsort(data.y[rows][np.unique(group_of, return_index=True)[1]], kind="stable")
+    part = np.empty(n_groups, dtype=int)
+    part[order] = np.arange(n_groups) % n_parts
+    if len(barred):  # A group stays with the fold that has never learned it, if there is one.
+        seen = np.array([np.bincount(group_of, fold, n_groups) > 0 for fold in barred])
+        part = np.select([seen.all(axis=0), seen.any(axis=0)], [-1, seen.argmin(axis=0)], part)
+    held = (part[group_of] == fold for fold in range(n_folds))
+    return [Fold(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in held]
+
+
+def _joined(groups: np.ndarray, keys: np.ndarray, n_parts: int) -> np.ndarray:
+    """Join the groups that hold copies of one row, unless too little would be left to split.
+
+    A row that most groups share, such as a zero reading, is one that a new group will have too.
+    """
+    group_of, key_of = pd.factorize(groups)[0], pd.factorize(keys)[0]
+    n = len(groups)
+    links = coo_array((np.ones(n), (group_of, n + key_of)), shape=(2 * n, 2 * n))
+    joined = connected_components(links, directed=False)[1][group_of]
+    sizes = np.bincount(joined)
+    return joined if np.count_nonzero(sizes) >= n_parts and 2 * sizes.max() <= n else group_of
+
+
+def _callers_folds(cv: Any, data: Dataset, rows: np.ndarray) -> list[Fold]:
+    position = np.full(len(data), -1)
+    position[rows] = np.arange(len(rows))
+    listed = isinstance(cv, PredefinedSplit) or not hasattr(cv, "split")
+    if data.kept is not None and listed:  # Fixed lists of rows count the dropped ones too.
+        position = np.where(data.kept, position[np.cumsum(data.kept) - 1], -1)
+    y = data.y[:, 0] if data.y.ndim == 2 and data.flat else data.y
+    folds = []
+    for sides in check_cv(cv).split(data.raw, y, data.groups):
+        try:
+            training, held_out = (np.unique(p[p >= 0]) for p in (position[side] for side in sides))
+        except IndexError as error:
+            raise ValueError(f"cv must list positions among the {len(position)} rows.") from error
+        if np.isin(held_out, training).any():
+            raise ValueError("cv puts a row on both sides of a split, which would flatter it.")
+        if len(training) and len(held_out):
+            folds.append(Fold(training, held_out))
+    if not folds:
+        raise ValueError(f"cv={cv!r} gives no split with rows on both sides.")
+    return folds
