@@ -10,19 +10,32 @@ from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import get_cython_function_address, intrinsic
+from scipy.linalg import cython_lapack
 
 # Fortran reads our C-ordered arrays as their transposes, so its upper triangle is our lower one.
 UPPER, PLAIN, TRANSPOSED = (ord(letter) for letter in "UNT")
+
+
+def integer_type(declaration: str) -> Any:
+    """The type of SciPy's integers, from its C declaration of dpotrf, whose second is one.
+
+    A 32-bit build spells it `int`, which is part of SciPy's stable interface.
+    """
+    return types.int32 if declaration.split(",")[1].strip(" *") == "int" else types.int64
+
+
+# A capsule prints the declaration of its function.
+INTEGER = integer_type(repr(cython_lapack.__pyx_capi__["dpotrf"]))
 
 
 def _routine(library: str, name: str, signature: str) -> Any:
     """`signature` has a letter an argument: char, int, double, array, or the status returned."""
     symbol = f"rbfront_{name}"
     binding.add_symbol(symbol, get_cython_function_address(f"scipy.linalg.{library}", name))
-    scalars = {"c": types.int8, "i": types.int32, "d": types.float64}
+    scalars = {"c": types.int8, "i": INTEGER, "d": types.float64}
 
     def generate(context: Any, builder: Any, call: Any, packed: Any) -> Any:
-        status = cgutils.alloca_once_value(builder, ir.IntType(32)(0))
+        status = cgutils.alloca_once_value(builder, ir.IntType(INTEGER.bitwidth)(0))
         values = cgutils.unpack_tuple(builder, packed[0])
         pointers = []
         for letter, kind, value in zip(signature.rstrip("s"), call.args[0], values, strict=True):
@@ -36,7 +49,7 @@ def _routine(library: str, name: str, signature: str) -> Any:
         builder.call(cgutils.get_or_insert_function(builder.module, prototype, symbol), pointers)
         return builder.load(status)
 
-    return intrinsic(lambda typing_context, arguments: (types.int32(arguments), generate))
+    return intrinsic(lambda typing_context, arguments: (INTEGER(arguments), generate))
 
 
 # Each takes its Fortran arguments as one tuple.

@@ -1,10 +1,13 @@
 """How kernels are compiled: lazily, once for an installation, and free of the GIL."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any
 
 from numba import njit
+
+from rbfront.network.compiled.caching import KernelCache
 
 Function = Callable[..., Any]
 
@@ -13,13 +16,15 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 _jit: Function = partial(njit, **_OPTIONS)
 
 
-def kernel(function: Function, *signatures: Any, fastmath: tuple[str, ...] = ()) -> Function:
+def kernel(function: Function, signature: Any = None, fastmath: tuple[str, ...] = ()) -> Function:
     """Compile `function` on first call. No flag assumes that NaN is absent."""
-    jit = partial(_jit, *signatures, fastmath={"contract", *fastmath})
-    try:
-        return jit(cache=True)(function)
-    except RuntimeError:  # No folder is writable, so every process compiles for itself.
-        return jit()(function)
+    dispatcher = _jit(fastmath={"contract", *fastmath})(function)
+    with suppress(RuntimeError):  # No folder is writable, so every process compiles for itself.
+        dispatcher._cache = KernelCache(function)
+    if signature is not None:
+        dispatcher.compile(signature)
+        dispatcher.disable_compile()
+    return dispatcher
 
 
 def summing_kernel(function: Function) -> Function:
@@ -39,4 +44,4 @@ def inlined(function: Function) -> Function:
 
 def typed_kernel(*arguments: Any) -> Callable[[Function], Callable[[], Function]]:
     """Return a getter of one compilation that serves every layout of the caller's arrays."""
-    return lambda function: cache(lambda: kernel(function, [arguments]))
+    return lambda function: cache(lambda: kernel(function, arguments))

@@ -9,15 +9,17 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, models, overload, register_model
 
 # Eight registers' worth, so that one's result is ready by the time that its turn comes again.
 MOST_LANES = 64
-_PROCESSOR = binding.get_host_cpu_features()
-LANES = MOST_LANES if _PROCESSOR.get("avx512f") else 32 if _PROCESSOR.get("avx") else 16
+# The features that Numba compiles for and keys its cache on, which need not be this processor's
+_CHOSEN = config.CPU_FEATURES  # type: ignore[attr-defined]
+_TARGET = codegen.get_host_cpu_features() if _CHOSEN is None else _CHOSEN
+LANES = MOST_LANES if "+avx512f" in _TARGET else 32 if "+avx" in _TARGET.split(",") else 16
 
 _FLOATS, _INTEGERS = (ir.VectorType(kind, LANES) for kind in (ir.DoubleType(), ir.IntType(64)))
 _MASK = ir.VectorType(ir.IntType(1), LANES)
