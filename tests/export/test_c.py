@@ -15,6 +15,8 @@ from rbfront.export.plan import Plan
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wdouble-promotion", "-Wconversion"]
 SINGLE = [name for name in NAMES if name != "largest"]
 needs_gcc = pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
+needs_avr = pytest.mark.skipif(not shutil.which("avr-gcc"), reason="needs avr-gcc and avr-libc")
+AVR = ["avr-gcc", "-mmcu=atmega2560", "-std=c99", "-Os"]
 
 
 def compiled(folder, sources):
@@ -90,7 +92,8 @@ def test_emulation_follows_every_rounding(tmp_path):
     """With library functions that round correctly, nothing is left to differ."""
 
     names = ["cancelling", "mixed", "integer labels", "unscaled", "noisy fit", "trend alone"]
-    exact = [f"#define {f}f(x) (float){f}((double)(x))\n" for f in ("exp", "asinh")]
+    exact = [f"#define {f}f(x) (float){f}((double)(x))\n" for f in ("exp", "log")]
+    exact += ["#define hypotf(x, y) (float)hypot((double)(x), (double)(y))\n"]
     library = compiled(tmp_path, ["#include <math.h>\n", *exact, *map(in_single, names)])
     for name in names:
         case = case_named(name)
@@ -118,7 +121,58 @@ def test_optimised_object_calls_only_libm(tmp_path, compiler):
     subprocess.run([*compiler, *STRICT, *flags], cwd=tmp_path, check=True)
     listed = subprocess.check_output(["nm", "-g", "model.o"], cwd=tmp_path, text=True)
     symbols = {line.split()[-1].lstrip("_") for line in listed.splitlines()}
-    assert symbols == {"exp", "asinh", "rbfront_predict", "rbfront_label", "rbfront_category"}
+    assert symbols == {
+        "exp",
+        "log",
+        "hypot",
+        "rbfront_predict",
+        "rbfront_label",
+        "rbfront_category",
+    }
+
+
+def complaints(folder, source, *command):
+    """What a compiler says against building a whole program around the source."""
+    (folder / "main.c").write_text(source + "int main(void) { return 0; }\n", encoding="utf-8")
+    command = [*command, "main.c", "-o", "main", "-lm"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    assert bool(done.returncode) == bool(done.stderr), done.stderr
+    return done.stderr
+
+
+@needs_avr
+def test_single_precision_links_on_avr(tmp_path):
+    assert complaints(tmp_path, in_single("integer labels"), *AVR, "-Wall", "-Werror") == ""
+
+
+@needs_avr
+def test_a_short_double_is_refused(tmp_path):
+    source = export(case_named("mixed").model, "c")
+    assert "Export with precision='single'" in complaints(tmp_path, source, *AVR)
+
+
+@needs_gcc
+@pytest.mark.parametrize(
+    "flag", ["-ffast-math", "-Ofast", "-ffinite-math-only", "-funsafe-math-optimizations"]
+)
+def test_fast_math_is_refused_with_a_remedy_that_works(tmp_path, flag):
+    macros = subprocess.check_output(["gcc", flag, "-dM", "-E", "-"], input="", text=True)
+    if "unsafe" in flag and "__ASSOCIATIVE_MATH__" not in macros:
+        pytest.skip("this compiler does not announce the flag")
+    for source in (export(case_named("spheres").model, "c"), in_single("spheres")):
+        assert "with -fno-fast-math" in complaints(tmp_path, source, "gcc", flag)
+    assert complaints(tmp_path, source, "gcc", flag, "-fno-fast-math") == ""
+
+
+@needs_avr
+def test_fast_math_is_refused_on_avr(tmp_path):
+    assert "with -fno-fast-math" in complaints(tmp_path, in_single("mixed"), *AVR, "-ffast-math")
+
+
+@needs_gcc
+def test_constants_cut_to_floats_are_refused(tmp_path):
+    source = export(case_named("spheres").model, "c")
+    assert "compile_without" in complaints(tmp_path, source, "gcc", "-fsingle-precision-constant")
 
 
 def test_tolerance_decides_between_stating_and_refusing():

@@ -43,3 +43,10 @@ def test_metadata_holds_the_names():
     columns = json.loads(metadata["columns"])
     assert [column["name"] for column in columns] == list(HOSTILE)
     assert columns[2]["categories"] == json.loads(metadata["classes"]) == list(HOSTILE)
+
+
+def test_the_graph_names_the_runtime_that_it_needs():
+    document = onnx.load_from_string(export(case_named("spheres").model, "onnx"))
+    for text in (document.doc_string, document.graph.doc_string):
+        assert "only in onnxruntime" in text
+        assert "OpenCV" in text

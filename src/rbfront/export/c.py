@@ -126,7 +126,8 @@ class _Code:
             value = self._plus(x, -feature.center)
             value = self._times(f"({value})" if feature.center else x, 1 / feature.scale)
             if feature.kind == "asinh":
-                value = f"asinh{self.suffix}({value})"
+                f = self.suffix  # AVR's libc has no asinh.
+                value = f"copysign{f}(log{f}(fabs{f}({value}) + hypot{f}({value}, 1)), {value})"
             value = self._plus(self._times(value, feature.gain), feature.shift)
         return f"isnan({x}) ? {self.number(feature.fill)} : {value}"
 

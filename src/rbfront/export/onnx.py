@@ -15,6 +15,7 @@ from rbfront.network import Feature
 
 # Older than the package's defaults, which runtimes are slow to accept.
 _OPSET, _IR_VERSION = 17, 8
+_RUNTIMES = "It is right only in onnxruntime. OpenCV returns wrong numbers without an error."
 
 
 class _Graph:
@@ -37,7 +38,7 @@ class _Graph:
         return name
 
     def finished(self, name: str, inputs: list[Any], outputs: list[Any]) -> Any:
-        return helper.make_graph(self.nodes, name, inputs, outputs, self.constants)
+        return helper.make_graph(self.nodes, name, inputs, outputs, self.constants, _RUNTIMES)
 
 
 def render(model: Model) -> bytes:
@@ -65,7 +66,7 @@ def render(model: Model) -> bytes:
         ir_version=_IR_VERSION,
         producer_name="rbfront",
         producer_version=__version__,
-        doc_string=summary(model),
+        doc_string=f"{summary(model)} {_RUNTIMES}",
     )
     names = {"columns": list(map(asdict, model.columns)), "targets": model.targets}
     names |= {"classes": labels} if labels else {}

@@ -46,7 +46,7 @@ def _rounded(function: np.ufunc, values: np.ndarray) -> np.ndarray:
 def _feature(feature: Feature, x: np.ndarray) -> np.ndarray:
     z = (x - _single(feature.center)) * _single(1 / feature.scale)
     if feature.kind == "asinh":
-        z = _rounded(np.arcsinh, z)
+        z = np.copysign(_rounded(np.log, np.abs(z) + _single(np.hypot(z.astype(float), 1))), z)
     elif feature.kind != "linear":
         z = _single((x == feature.center) & (feature.kind == "equals"))
     z = _single(feature.gain) * z + _single(feature.shift)
