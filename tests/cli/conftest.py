@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from rbfront.cli import main
-from rbfront.files import read_table
 
 QUICK = ("--effort", "0.05", "--max-units", "2", "--cv", "2", "--jobs", "1", "--seed", "0")
 
@@ -94,13 +93,3 @@ def model(data, fit):
     path = data.with_suffix(".json")
     assert fit(data, path).status == 0
     return path
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, **options)
-
-    return read

@@ -134,3 +134,21 @@ def test_an_empty_line_in_a_lone_column_is_not_closed_up(sales, tmp_path, foreca
     with pytest.warns(UserWarning, match="gaps"):
         expected = in_python(sales["sales"][:N].mask(np.arange(N) == 30)).forecast(3)
     assert_array_equal(forecast(path).table["predicted_sales"], expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "clock", "options"),
+    [
+        ("Time", "%H:%M:%S", ()),
+        ("Uhrzeit", "%H.%M.%S", ()),
+        ("hour", "%H", ()),
+        ("at", "%I:%M %p", ("--time", "at", "--time", "Date")),
+    ],
+)
+def test_a_date_beside_a_time_of_day_is_one_clock(forecast, save, tmp_path, name, clock, options):
+    times = pd.date_range("2024-03-13", periods=48, freq="h")
+    columns = {"Date": times.date, "level": np.sin(np.arange(48)), name: times.strftime(clock)}
+    log, saved = save(pd.DataFrame(columns)), tmp_path / "log.json"
+    table = forecast(log, "--save", saved, *options).table
+    assert table[f"Date {name}"].tolist() == [f"2024-03-15 0{hour}:00:00" for hour in range(3)]
+    assert list(table)[1] == "predicted_level"

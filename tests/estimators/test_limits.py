@@ -11,9 +11,9 @@ from estimators.quick import hill_samples, regressor
         ((3000, 2), 1, {"max_units": 2001}, "2,001 units, and the limit is 2,000"),
     ],
 )
-def test_a_fit_past_a_limit_is_refused_with_its_cost(shape, n_targets, params, cause):
+def test_a_fit_past_a_limit_is_refused_with_a_remedy(shape, n_targets, params, cause):
     rng = np.random.default_rng(0)
-    with pytest.raises(ValueError, match=rf"{cause}\. .* minutes and .* GB"):
+    with pytest.raises(ValueError, match=rf"{cause}\. (Select|Fit|Lower) "):
         regressor(**params).fit(rng.random(shape), rng.random((shape[0], n_targets)))
 
 

@@ -172,3 +172,17 @@ def test_any_spelling_of_numbers_is_the_same_target():
 def test_bad_targets_are_refused(target, message):
     with pytest.raises(ValueError, match=message):
         regressor().fit(X, target)
+
+
+def test_targets_whose_names_disagree_are_never_matched_by_position():
+    table = pd.DataFrame({"a": y, "b": -y, "c": 2 * y, "d": y})
+    model = regressor(cv=2).fit(X, table[["a", "b"]])
+    expected = model.score(X, table[["a", "b"]].to_numpy())
+    assert model.score(X, table[["b", "a"]]) == model.score(X, table) == expected
+    for wrong in table[["b", "c"]], table[["c", "d"]]:
+        with pytest.raises(ValueError, match=r"y lacks targets.*'a'"):
+            model.score(X, wrong)
+        with pytest.raises(ValueError, match=r"y lacks targets.*'a'"):
+            model.select(validation=(X, wrong))
+        with pytest.raises(ValueError, match=r"y lacks targets.*'a'"):
+            model.select(max_error=wrong.std())

@@ -93,7 +93,7 @@ def demo(
     from rbfront.cli.demo import run_demo
     from rbfront.cli.outputs import check_output
 
-    check_output(output, {})
+    check_output(output, "model", {})
     run_demo(problem, seed, output)
 
 
@@ -123,8 +123,8 @@ def fit(
     """Fit a front of networks to a table, and save it."""
     from rbfront.cli.outputs import check_output
 
-    check_output(output, {"data": data, "checkpoint": checkpoint})
-    check_output(checkpoint, {"data": data}, "--checkpoint")
+    check_output(output, "model", {"data": data, "checkpoint": checkpoint})
+    check_output(checkpoint, "checkpoint", {"data": data}, "--checkpoint")
 
     from rbfront.cli.fitting import fit_and_save, make_estimator
     from rbfront.cli.parameters import estimator_parameters
@@ -199,7 +199,7 @@ def export(
     from rbfront.cli.outputs import check_output
 
     output = _file_or_none(output)
-    check_output(output, {"model": model_file, "data": data})
+    check_output(output, to.lower(), {"model": model_file, "data": data})
     model = _open_model(model_file, units)
     options = {"prefix": prefix, "precision": precision, "tolerance": tolerance, "digits": digits}
     export_model(model, to.lower(), output, options, reading.read(data) if data else None)
@@ -217,7 +217,7 @@ def report(
     """Write one HTML page on how a model does on a table."""
     from rbfront.cli.outputs import check_output
 
-    check_output(output, {"model": model_file, "data": data})
+    check_output(output, "report", {"model": model_file, "data": data})
     model, table = _open_model(model_file, units), reading.read(data)
 
     from rbfront.cli.reporting import report_on
@@ -254,7 +254,7 @@ def forecast(
     output = _file_or_none(output)
     inputs = {"data": data, "future inputs": future, "model": model}
     check_csv_output(output, inputs | {"saved model": save})
-    check_output(save, inputs, "--save")
+    check_output(save, "model", inputs, "--save")
 
     from rbfront.cli.forecasting import Roles, forecast_table, new_forecaster, saved_forecaster
     from rbfront.cli.parameters import estimator_parameters

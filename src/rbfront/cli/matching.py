@@ -69,7 +69,7 @@ def read_columns(table: Table, names: Sequence[str], columns: Sequence[Column]) 
 def read_outputs(model: Model, table: Table, names: Sequence[str]) -> pd.DataFrame:
     """Read targets; a class that the model knows becomes its own label for it."""
     if model.classes is None:
-        return table.frame(names, numbers=names)
+        return table.frame(names, numbers=names).set_axis(model.targets, axis=1)
     labels = {str(label): label for label in model.classes.tolist()}
     written = table.frame(names, text={names[0]: list(labels)})
     return written.astype(object).map(lambda cell: labels.get(cell, cell))

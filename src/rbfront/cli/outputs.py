@@ -2,9 +2,10 @@
 
 import io
 import os
+import re
 import stat
 import sys
-import tempfile
+import uuid
 from collections.abc import Mapping
 from pathlib import Path
 from typing import IO
@@ -13,14 +14,30 @@ import pandas as pd
 
 from rbfront.cli.terminal import printable
 from rbfront.files import Table, write_csv
+from rbfront.files.formats import CHECKPOINT, HEAD_BYTES, MODEL, PAGE, WORKBOOK, format_of
 from rbfront.model.writing import replacing
 
 STANDARD_STREAM = Path("-")
 _NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".tsv", ".gz", ".zip")
+_FORMATS = {"model": MODEL, "checkpoint": CHECKPOINT, "report": PAGE, "excel": WORKBOOK}
+_SUMMARY = rb"\W*A Gaussian RBF network"
+# A kind that has no signature goes by its suffixes, or by how our own output begins.
+_TEXTS = {
+    "table": ((".csv",), rb"[^\n]*,\W*predicted_"),
+    "python": ((".py",), b'"""' + _SUMMARY),
+    "c": ((".c", ".h"), b"/[*/]" + _SUMMARY),
+    "latex": ((".tex",), b"%" + _SUMMARY),
+    "formula": ((), b"#" + _SUMMARY),
+    "onnx": ((".onnx",), rb"\x08.\x12\x07rbfront"),
+}
 
 
-def check_output(path: Path | None, others: Mapping[str, Path | None], option: str = "-o") -> None:
-    """Refuse a path that cannot be written, or that is one of the command's `others`, by role."""
+def check_output(
+    path: Path | None, kind: str, others: Mapping[str, Path | None], option: str = "-o"
+) -> None:
+    """Refuse a path that cannot be written, is one of the command's `others`, or holds a file
+    of another `kind`: "model", "checkpoint", "report", "table" or a format of export.
+    """
     if path is None:
         return
     if path == STANDARD_STREAM:
@@ -32,10 +49,16 @@ def check_output(path: Path | None, others: Mapping[str, Path | None], option: s
         raise ValueError(f"{option} {path} is a folder. Name a file in it.")
     if path.exists() and not os.access(path, os.W_OK):
         raise ValueError(f"Cannot write {path}: it is read-only.")
+    if path.is_file() and not _is_of_kind(path, kind):
+        raise ValueError(
+            f"{option} {path} would replace a file of another kind than this command writes. "
+            "Choose another name, or delete the file first."
+        )
     if path.is_file() or not path.exists():
         folder = Path(os.path.realpath(path)).parent
-        try:
-            tempfile.TemporaryFile(dir=folder).close()
+        try:  # Not by tempfile, which on Windows takes a refusal for a clash of names and retries.
+            (probe := folder / f".{uuid.uuid4().hex}").touch()
+            probe.unlink()
         except FileNotFoundError:
             raise ValueError(f"Cannot write {path}: there is no folder {folder}.") from None
         except OSError as error:
@@ -45,7 +68,18 @@ def check_output(path: Path | None, others: Mapping[str, Path | None], option: s
 def check_csv_output(path: Path | None, others: Mapping[str, Path | None]) -> None:
     if path is not None and path.suffix.lower() in _NOT_CSV:
         raise ValueError(f"The output is CSV, not {path.suffix}. Give -o a name that ends in .csv.")
-    check_output(path, others)
+    check_output(path, "table", others)
+
+
+def _is_of_kind(path: Path, kind: str) -> bool:
+    with path.open("rb") as stream:
+        head = stream.read(HEAD_BYTES)
+    if not head:  # Such as mktemp makes
+        return True
+    if (found := format_of(head)) or kind in _FORMATS:
+        return found == _FORMATS.get(kind)
+    suffixes, opening = _TEXTS.get(kind, ((f".{kind}",), _SUMMARY))
+    return path.suffix.lower() in suffixes or bool(re.match(opening, head))
 
 
 def _is_same_file(path: Path, other: Path) -> bool:

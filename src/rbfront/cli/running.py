@@ -9,7 +9,7 @@ from typing import Any
 import typer
 
 from rbfront.cli.options import reworded
-from rbfront.cli.terminal import discard_output, say
+from rbfront.cli.terminal import discard_output, is_closed_pipe, say
 
 INTERRUPTED = 130
 
@@ -20,14 +20,14 @@ def plain_errors() -> Iterator[None]:
     try:
         yield
         sys.stdout.flush()
-    except BrokenPipeError:
-        discard_output()
     except KeyboardInterrupt:
         say("Interrupted.")
         raise typer.Exit(INTERRUPTED) from None
     except (ValueError, OSError, ImportError, MemoryError) as error:
-        say(f"Error: {_message(error)}")
-        raise typer.Exit(1) from None
+        if not is_closed_pipe(error):
+            say(f"Error: {_message(error)}")
+            raise typer.Exit(1) from None
+        discard_output()
 
 
 def _message(error: Exception) -> str:

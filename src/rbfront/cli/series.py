@@ -14,6 +14,7 @@ from rbfront.files import Table
 from rbfront.forecast.time_axis import TimeAxis
 
 _TIME_NAME = re.compile(r"t|(date|time|datetime|timestamp|year|step)([\W_].*)?", re.IGNORECASE)
+_HOUR_NAME = re.compile("hour|hr|time", re.IGNORECASE)
 _DATE_PARTS = "year", "month", "day", "hour"
 _MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
 
@@ -44,6 +45,10 @@ def find_time(table: Table, taken: Sequence[str]) -> list[str]:
         if not (found := [name for name in table.matches(part) if name in free]):
             break
         parts += found[:1]
+    if dated and frame[dated[0]].duplicated().any():
+        clocks = [name for name in free if table.holds_durations(name)]
+        clocks += [name for name in free if _HOUR_NAME.fullmatch(name)]
+        dated += [name for name in clocks if name not in dated][:1]
     if dated or len(parts) > 1:
         return dated or parts
     numeric = [name for name in free if frame[name].dtype.kind in "if"]
@@ -127,12 +132,27 @@ def _whole_times(table: Table, name: str) -> pd.Index:
 def _assembled_times(table: Table, names: Sequence[str]) -> pd.Index:
     if len(names) > len(_DATE_PARTS):
         raise ValueError("Give --time once, or once each for the year, month, day and hour.")
+    if len(names) == 2:
+        day, clock = sorted(names, key=table.holds_durations)
+        if table.holds_durations(clock) or table.frame([day])[day].dtype.kind == "M":
+            return (table.dates(day) + _times_of_day(table, clock)).rename(f"{day} {clock}")
     frame = table.frame(names, numbers=[names[0], *names[2:]])
     parts = {part: frame[name] for part, name in zip(_DATE_PARTS, names, strict=False)}
     if parts["month"].dtype.kind == "O":
         parts["month"] = parts["month"].str[:3].str.lower().map(_MONTHS)
+    if "hour" in parts:
+        parts["hour"] = _times_of_day(table, names[-1]) / pd.Timedelta(hours=1)
     dates = pd.to_datetime(pd.DataFrame({"day": 1} | parts), errors="coerce")
     return pd.DatetimeIndex(dates, name="date")
+
+
+def _times_of_day(table: Table, name: str) -> pd.TimedeltaIndex:
+    """Plain numbers are hours."""
+    amounts = table.frame([name], numbers=[name])[name].to_numpy()
+    seconds = amounts if table.holds_durations(name) else 3600.0 * amounts
+    problem = "that is no time of day. Write it as 18:30, or as an hour from 0 to 24."
+    refuse_rows(table, name, (seconds < 0) | (seconds > 86400), problem)
+    return pd.to_timedelta(seconds, "s").round("us")
 
 
 def _refuse_empty_lines(table: Table) -> None:

@@ -1,5 +1,6 @@
 """Writing for people: results on standard output, and all else on standard error."""
 
+import errno
 import os
 import re
 import sys
@@ -44,8 +45,16 @@ def print_lines(lines: list[str]) -> None:
     """Print results. A fit is still worth finishing when their reader has left."""
     try:
         print(*map(printable, lines), sep="\n", flush=True)
-    except BrokenPipeError:
+    except OSError as error:
+        if not is_closed_pipe(error):
+            raise
         discard_output()
+
+
+def is_closed_pipe(error: Exception) -> bool:
+    """Windows reports one as EINVAL, which names a file where it means anything else."""
+    invalid = isinstance(error, OSError) and error.errno == errno.EINVAL and not error.filename
+    return isinstance(error, BrokenPipeError) or (invalid and sys.platform == "win32")
 
 
 def discard_output() -> None:

@@ -1,5 +1,6 @@
 """Reading what goes with each row of X: targets, labels, weights and groups."""
 
+from collections.abc import Sequence
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -41,6 +42,27 @@ def target_names(y: Targets) -> tuple[str, ...]:
     names = tuple(map(str, y.columns))
     refuse_repeats(names, "y")
     return names
+
+
+def matched_targets(given: Targets, targets: Sequence[str]) -> Targets:
+    """One column for each fitted target: by name where both sides have names, else by position."""
+    names = target_names(given)
+    if isinstance(given, pd.DataFrame) and set(targets) <= set(names):
+        return given.iloc[:, list(map(names.index, targets))]
+    if len(names) != len(targets):
+        raise ValueError(f"y has {len(names)} columns, but the targets are {list(targets)}.")
+    disagree = set(names) & set(targets) or (_are_names(names) and _are_names(targets))
+    if disagree and len(names) > 1:  # One target cannot be out of order.
+        absent = [target for target in targets if target not in names]
+        raise ValueError(
+            f"y lacks targets that the model predicts: {absent}. Its columns are {list(names)}: "
+            "rename them, or pass an array to match them by position."
+        )
+    return given
+
+
+def _are_names(labels: Sequence[str]) -> bool:
+    return any(label not in (str(k), f"y{k}") for k, label in enumerate(labels))
 
 
 def read_values(y: Targets) -> np.ndarray:

@@ -25,7 +25,7 @@ from rbfront.data.inputs import (
 )
 from rbfront.data.row_numbers import without_row_numbers
 from rbfront.data.tables import as_table, check_order
-from rbfront.data.targets import Targets, as_targets, read_groups, read_weights
+from rbfront.data.targets import Targets, as_targets, matched_targets, read_groups, read_weights
 from rbfront.model.file import write_model
 from rbfront.model.front import Front, Member
 from rbfront.model.model import Model
@@ -189,6 +189,8 @@ class RBFEstimator(BaseEstimator):
         elif validation is not None:
             member = self._best_on(validation)
         else:
+            if isinstance(max_error, pd.Series):
+                max_error = matched_targets(max_error.to_frame().T, self.model_.targets).iloc[0]
             member = front.smallest_within(max_error, self.model_.targets)
         selected = copy.copy(self)
         selected.model_ = self.model_.with_units(member.n_units)

@@ -9,7 +9,7 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
 from rbfront.data.tables import check_order
-from rbfront.data.targets import Targets, as_targets, read_values, target_names
+from rbfront.data.targets import Targets, as_targets, matched_targets, read_values, target_names
 from rbfront.estimators.base import RBFEstimator
 from rbfront.estimators.parameters import documented
 
@@ -64,8 +64,4 @@ class RBFRegressor(RegressorMixin, RBFEstimator):
         )
 
     def _in_order(self, y: Targets) -> np.ndarray:
-        targets, given = self.model_.targets, target_names(y)
-        if len(given) != len(targets):
-            raise ValueError(f"y has {len(given)} columns, but the targets are {list(targets)}.")
-        values = read_values(y)
-        return values[:, list(map(given.index, targets))] if set(given) == set(targets) else values
+        return read_values(matched_targets(y, self.model_.targets))

@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rbfront.data.durations import are_durations, seconds_of
 from rbfront.files.dates import fits_format, is_date, parse_dates
 from rbfront.files.spelling import (
     BOOLEANS,
@@ -27,9 +28,11 @@ from rbfront.files.spelling import (
     parse_number,
     proven_marks,
 )
+from rbfront.files.xlsx import UNCALCULATED
 
 _WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]*\s?([^\W\d_][^\s\d]{0,7}|°[CF]?)")
 _CODE = re.compile("[A-Z]{2,5}")
+_CLOCK_FORMATS = "%H.%M.%S", "%H:%M:%S", "%H:%M"
 _CELLS_JUDGED = 2000
 _OR_TEXT = "or pass --text with the column's name if it holds categories"
 
@@ -83,7 +86,7 @@ class TextColumn:
         if self._is_boolean():
             truth = pd.array(self.as_numbers(), dtype="boolean")
             return truth if truth.isna().any() else truth.to_numpy(bool)
-        if self._mostly(is_number):
+        if self._mostly(is_number) or self.holds_durations():
             return self.as_numbers(_OR_TEXT)
         if fits_format(self._values, self._date_format) or self._mostly(
             lambda cell: not cell.isdigit() and is_date(cell)
@@ -110,7 +113,24 @@ class TextColumn:
         if self._is_boolean():
             return self._spread(np.array([BOOLEANS[cell.lower()] for cell in self._values], float))
         with self._counting_rows():
+            if self.holds_durations():
+                return self._spread(_parse_durations(self._values, alternative))
             return self._spread(_parse_numbers(self._values, self._decimal, alternative))
+
+    def holds_durations(self) -> bool:
+        sample = self._values[:: len(self._values) // _CELLS_JUDGED + 1]
+        if fits_format(sample, self._date_format):
+            return self._date_format in _CLOCK_FORMATS
+        return bool(sample) and are_durations(sample)
+
+    def refuse_uncalculated(self) -> None:
+        if UNCALCULATED in self._values:
+            with self._counting_rows():
+                raise CellError(
+                    self._values.index(UNCALCULATED),
+                    "stands for a formula that was never calculated. Open the workbook in a "
+                    "spreadsheet program, let it recalculate, and save it.",
+                )
 
     def as_dates(self) -> np.ndarray:
         with self._counting_rows():
@@ -186,6 +206,18 @@ def _parse_numbers(cells: list[str], decimal: DecimalMark, alternative: str) -> 
         raise CellError(index, f"is not a number. Correct the cell, {alternative}.")
     _refuse_mixed_symbols(cells)
     return np.array(values, dtype=np.float64)
+
+
+def _parse_durations(cells: list[str], alternative: str) -> np.ndarray:
+    seconds = list(map(seconds_of, cells))
+    if None in seconds:
+        problem = f"is not a time such as 18:30:00. Correct the cell, {alternative}."
+        raise CellError(seconds.index(None), problem)
+    hourless = [cell.count(":") == 1 and "." not in cell for cell in cells]
+    if any(hourless) and any(cell.count(":") == 2 for cell in cells):
+        problem = "may be hours and minutes, or minutes and seconds. Write all three, as others do."
+        raise CellError(hourless.index(True), problem)
+    return np.array(seconds)
 
 
 def _column_mark(cells: list[str], decimal: DecimalMark) -> str | None:

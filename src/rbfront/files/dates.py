@@ -26,6 +26,8 @@ _TIME = re.compile(
     r" ?(?:Z|UTC|GMT|(?P<offset>[+-]\d\d(?::?\d\d)?))?",
     re.IGNORECASE | re.ASCII,
 )
+# After a date, as in 13/03/2024 18.00.00
+_DOTTED_TIME = re.compile(r"(?<=\d\d)(T|,? +|-(?=\d\d\.\d\d\.))(\d\d?)\.(\d\d)(?:\.(\d\d))?")
 _SPELLINGS = [
     re.compile(_WEEKDAY + date + _BEFORE_TIME, re.IGNORECASE | re.ASCII)
     for date in (
@@ -55,7 +57,7 @@ _Parts = dict[str, str]
 
 def is_date(cell: str) -> bool:
     """Whether a stripped cell has the shape of a date."""
-    day = _day(cell)
+    day = _day(cell := _with_colons(cell))
     time = cell[len(day) :]
     return bool((_parts(day) or _UNORDERED.fullmatch(day)) and (not time or _TIME.fullmatch(time)))
 
@@ -88,6 +90,10 @@ def _convert(cells: Sequence[str], date_format: str) -> np.ndarray:
     return dates.tz_localize(None).as_unit("us").to_numpy()
 
 
+def _with_colons(cell: str) -> str:
+    return _DOTTED_TIME.sub(lambda t: f"{t[1].replace('-', ' ')}{t[2]}:{t[3]}:{t[4] or '00'}", cell)
+
+
 def _day(cell: str) -> str:
     """Return what comes before the hour."""
     before, colon, _ = cell.partition(":")
@@ -102,6 +108,7 @@ def _parts(day: str) -> _Parts:
 
 
 def _from_any_spelling(cells: Sequence[str]) -> np.ndarray:
+    cells = list(map(_with_colons, cells))
     days = _each_once(list(map(_day, cells)), _iso_days)
     times = _each_once([cell[len(_day(cell)) :] for cell in cells], _iso_times)
     return days + (times - np.datetime64("1970-01-01"))

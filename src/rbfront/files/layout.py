@@ -93,7 +93,7 @@ def find_layout(head: list[list[str]], header: bool | None, *, aligned: bool = F
         return Layout(start, None)
 
     start = top + 1
-    while start < len(head) and _is_units([cell.strip() for cell in head[start]], columns):
+    while start < len(head) and is_units([cell.strip() for cell in head[start]], columns):
         start += 1
     names = list(head[top]) if not aligned else records[top]
     if mark := _COMMENT_MARK.match(names[0]):
@@ -159,7 +159,7 @@ def _is_data(cells: list[str], columns: frozenset[int], usual: int) -> bool:
     return values > 0 and words == 0 and _filled(cells) >= usual and not cells[0].endswith(":")
 
 
-def _is_units(cells: list[str], columns: frozenset[int]) -> bool:
+def is_units(cells: list[str], columns: frozenset[int]) -> bool:
     """Whether a record under the header gives units, underlines the names, or is empty."""
     plain = [cell for cell in cells if not _ORNAMENT.fullmatch(cell)]
     if not plain:
@@ -189,7 +189,7 @@ def _best_header(above: dict[int, list[str]], columns: frozenset[int], aligned: 
     scores = {
         index: (_tally(cells, columns)[1], not cells[0].startswith("#"), _filled(cells))
         for index, cells in above.items()
-        if not (index - 1 in above and _is_units(cells, columns))
+        if not (index - 1 in above and is_units(cells, columns))
     }
     best = max(scores.values(), default=(0, False, 0))
     if best[0] == 0:

@@ -8,15 +8,13 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import IO
 
-from rbfront.files.binary_files import read_parquet, read_workbook
+from rbfront.files.formats import HEAD_BYTES, PARQUET, WORKBOOK, format_of
 from rbfront.files.grid import Grid
+from rbfront.files.memory_grid import read_parquet
 from rbfront.files.separators import named_separator
 from rbfront.files.table import Table
 from rbfront.files.text_files import TextGrid
-
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_GZIP = b"\x1f\x8b"
-_PARQUET = b"PAR1\x15"  # With the byte after the signature, as PAR1 could be a column's name.
+from rbfront.files.workbooks import read_workbook
 
 
 def read_table(
@@ -45,23 +43,25 @@ def read_table(
     try:
         opener = _opener(source)
         with opener() as stream:
-            signature = stream.read(8)
+            kind = format_of(stream.read(HEAD_BYTES))
             stream.seek(0)
-            if signature.startswith(_WORKBOOKS):
+            if kind == WORKBOOK:
                 grid = read_workbook(stream, sheet, header, decimal)
             elif sheet is not None:
                 raise ValueError("it is no workbook, so it has no sheets. Leave out --sheet.")
-            elif signature.startswith(_GZIP):
+            elif kind == "compressed":
                 raise ValueError("it is compressed. Unpack it, or pipe it in from gunzip -c.")
-            elif signature.startswith(_PARQUET):
+            elif kind == PARQUET:
                 grid, categories = read_parquet(stream, decimal)
+            elif kind is not None:
+                raise ValueError(f"it is {kind}. Give the table as CSV, a workbook or Parquet.")
             else:
                 grid = TextGrid(opener, codec, header, separator, decimal)
         table = Table(name, grid, date_format)
     except UnicodeError:
         raise ValueError(
             f"Cannot read {name}: it is not {encoding} text. Name its encoding with --encoding, "
-            "such as cp1252 or utf-16, or save it as UTF-8."
+            "such as cp1252 or utf-16, or save the table as UTF-8 CSV."
         ) from None
     except ValueError as error:
         raise ValueError(f"Cannot read {name}: {error}") from None

@@ -122,6 +122,12 @@ class Table:
         """Return a column as dates, even one of bare years or of 20240131."""
         return pd.DatetimeIndex(self.frame([name], dates=[name])[name])
 
+    def holds_durations(self, name: str) -> bool:
+        """Whether a column's numbers are the seconds in durations or times of day."""
+        cells = self._grid.columns[self._position(name)][self._rows]
+        column = is_text(cells) and TextColumn(cells, self._grid.decimal, self._date_format)
+        return bool(column and column.holds_durations())
+
     def plain_lines(self) -> Iterator[str]:
         """Yield the first rows, or all or none, whose lines are already CSV of bare numbers."""
         width = self._kept[-1] + 1
@@ -162,6 +168,7 @@ class Table:
             return narrowed(cells)
         column = TextColumn(cells, self._grid.decimal, self._date_format)
         try:
+            column.refuse_uncalculated()
             if kind == "text":
                 return column.as_text(known)
             if kind == "dates":

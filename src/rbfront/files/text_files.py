@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain, islice
+from statistics import median_high
 from typing import IO, Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from rbfront.files.grid import blank, data_columns, data_rows, is_text
 from rbfront.files.layout import HEAD_RECORDS, extent, find_layout, is_word, usual_width
 from rbfront.files.separators import WHITESPACE, find_separator, split
 from rbfront.files.spelling import GAP_SPELLINGS, is_gap, is_number
+
+MOST_COLUMNS = 16_384  # As in a spreadsheet
 
 # From 3.1 on, pandas rounds floats correctly by default and deprecates the option.
 _PANDAS = tuple(int(part) for part in pd.__version__.split(".")[:2])
@@ -62,6 +65,7 @@ class TextGrid:
         self._opener, self._encoding = opener, encoding
         with self._open(skip=0) as stream:
             lines = [_without_nul(line) for line in islice(stream, HEAD_RECORDS)]
+        _refuse_too_wide(lines)
         self._separator = separator or find_separator(lines, decimal)
         with self._open(skip=0) as stream:
             reader = split(stream, self._separator)
@@ -229,6 +233,16 @@ class TextGrid:
                 f"line {self.row_numbers[index]} has {count} cell{'s' * (count != 1)}, but the "
                 f"table has {needed} columns. {remedy}, or name the right --separator."
             )
+
+
+def _refuse_too_wide(lines: list[str]) -> None:
+    """Judged before the separator is, since trying each one costs seconds on such lines."""
+    widths = [max(len(line.split()), *(line.count(s) + 1 for s in ",;\t|")) for line in lines]
+    if (width := median_high([width for width in widths if width > 1] or [1])) > MOST_COLUMNS:
+        raise ValueError(
+            f"it has {width:,} columns, and the limit is {MOST_COLUMNS:,}. Keep the columns "
+            "that matter or, if each column is a sample, transpose the table."
+        )
 
 
 def _with_spaced_names(head: list[list[str]], lines: list[str]) -> list[list[str]]:

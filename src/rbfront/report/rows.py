@@ -10,7 +10,7 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from rbfront.data.cells import as_numbers, by_cell, category_name, distinct
-from rbfront.data.targets import as_targets
+from rbfront.data.targets import as_targets, matched_targets
 from rbfront.estimators.classifier import RBFClassifier
 from rbfront.estimators.regressor import RBFRegressor
 from rbfront.forecast.forecaster import RBFForecaster
@@ -63,7 +63,7 @@ class Rows:
         )
         if y is None:
             return cls(model, raw, np.full((len(raw), len(model.targets)), np.nan), labels)
-        table = _target_table(pd.DataFrame(as_targets(y, raw)), model.targets)
+        table = pd.DataFrame(matched_targets(as_targets(y, raw), model.targets))
         if model.classes is None:
             actual = np.column_stack([as_numbers(cells, "y") for _, cells in table.items()])
             return cls(model, raw, np.where(np.isfinite(actual), actual, np.nan))
@@ -113,18 +113,6 @@ class Rows:
                 "This plot is for classifiers. For regression use plot_predicted or plot_fit."
             )
         return len(self.model.classes)
-
-
-def _target_table(y: pd.DataFrame, targets: Sequence[str]) -> pd.DataFrame:
-    """One column a target: by name if y names any of them, else by position."""
-    table = y.rename(columns=str)
-    if any(target in table.columns for target in targets):
-        if absent := [target for target in targets if target not in table.columns]:
-            raise ValueError(f"y lacks targets that the model predicts: {absent}.")
-        return table[list(targets)]
-    if table.shape[1] != len(targets):
-        raise ValueError(f"y has {table.shape[1]} columns, but the model predicts {list(targets)}.")
-    return table
 
 
 def root_mean_square(values: np.ndarray) -> float:

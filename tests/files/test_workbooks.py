@@ -6,7 +6,7 @@ import sys
 
 import pandas as pd
 import pytest
-from cli.one_table import CLEAN, CSV, SHEET, cells, workbook
+from files.one_table import CLEAN, CSV, SHEET, cells, workbook
 
 from rbfront.files import read_table
 

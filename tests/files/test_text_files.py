@@ -4,11 +4,14 @@ import csv
 import datetime
 import gzip
 import io
+import lzma
+import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
-from cli.one_table import BODY, CLEAN, CSV, HEADER, cells
+import scipy.io
+from files.one_table import BODY, CLEAN, CSV, HEADER, cells
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -282,3 +285,36 @@ def test_a_random_table_reads_back_from_any_dialect(
     write_csv(output := io.StringIO(), pd.DataFrame({"n": range(len(table))}), table)
     written = list(csv.reader(io.StringIO(output.getvalue())))[1:]
     assert written == [[*map(spell, row), str(n)] for n, row in enumerate(rows[header:])]
+
+
+def saved(save, *content):
+    save(stream := io.BytesIO(), *content)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "kind"),
+    [
+        (saved(np.save, np.eye(2)), "NumPy .npy"),
+        (saved(np.savez, np.eye(2)), "NumPy .npz"),
+        (saved(scipy.io.savemat, {"a": np.eye(2)}), "MATLAB"),
+        (saved(pd.DataFrame(CLEAN).to_feather), "Feather"),
+        (saved(pd.DataFrame(CLEAN).to_stata), "Stata"),
+        (pickle.dumps(CLEAN), "pickle"),
+        (lzma.compress(CSV.encode()), "compressed"),
+        ("% Wear\n\n@RELATION wear\n@attribute a numeric\n@data\n1\n", "ARFF"),
+        (pd.DataFrame(CLEAN).to_json(orient="records", indent=1), "JSON"),
+        (pd.DataFrame(CLEAN).to_html(), "web page"),
+    ],
+    ids=lambda value: value if len(value) < 12 else "",
+)
+def test_a_file_of_another_format_is_called_by_its_name(read, content, kind):
+    with pytest.raises(ValueError, match=f"it is .*{kind}"):
+        read(content)
+
+
+@pytest.mark.parametrize("separator", ",; ")
+def test_too_many_columns_are_refused_before_any_cell_is_read(read, separator, monkeypatch):
+    monkeypatch.delattr("rbfront.files.text_files.find_separator")
+    with pytest.raises(ValueError, match="50,000 columns, and the limit is 16,384"):
+        read("Title\n" + (separator.join(["1.5"] * 50_000) + "\n") * 3)

@@ -159,6 +159,9 @@ def test_known_categories_settle_spellings_and_gaps(column):
         ("2024-03-15T10:20:30.5", "2024-03-15 10:20:30.5"),
         ("2024-03-15T00:30+02:00", "2024-03-14 22:30"),
         ("15/03/2024 0:30:15,25 +0200", "2024-03-14 22:30:15.25"),
+        ("15/03/2024 18.05.30", "2024-03-15 18:05:30"),
+        ("15.03.2024 8.05", "2024-03-15 08:05"),
+        ("2024-03-15-18.05.30.25", "2024-03-15 18:05:30.25"),
         ("3/15/2024 12:05 AM", "2024-03-15 00:05"),
         ("15 Mar 2024, 1:05 pm", "2024-03-15 13:05"),
     ],
@@ -249,3 +252,28 @@ def test_results_must_fit_beside_the_table(table_of, tmp_path):
     (tmp_path / "table.csv").write_text("a,b\n1,2\n")
     with pytest.raises(OSError, match="changed while it was in use"):
         written({"y": [1, 2]}, table)
+
+
+@pytest.mark.parametrize(
+    ("cells", "seconds"),
+    [
+        (["18.00.00", "19.05.30"], [64_800, 68_730]),
+        (["10.15.01", "10.15.02", "10.16.03"], [36_901, 36_902, 36_963]),
+        (["8:30", "NA", "12:05 AM"], [30_600, None, 300]),
+        (["1:23.5", "0:59.25"], [83.5, 59.25]),
+        (["100:00:00", "1 day, 0:00:01", "-0:01:00"], [360_000, 86_401, -60]),
+    ],
+)
+def test_times_without_a_date_are_seconds(column, cells, seconds):
+    assert values(column(cells)) == seconds
+
+
+def test_times_are_told_from_what_looks_like_them(column):
+    days = ["13.03.24", "14.03.24"]
+    assert column(days).tolist() == [pd.Timestamp(2024, 3, 13), pd.Timestamp(2024, 3, 14)]
+    assert column(days, date_format="%H.%M.%S").tolist() == [47_004, 50_604]
+    assert column(["1:5", "1:10", "1:20"]).tolist() == ["1:5", "1:10", "1:20"]
+    with pytest.raises(ValueError, match=r"line 3.*'late' is not a time"):
+        column(["8:00", "late", "9:00"])
+    with pytest.raises(ValueError, match=r"line 2.*or minutes and seconds"):
+        column(["59:30", "1:02:10"])
