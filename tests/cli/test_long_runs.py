@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from rbfront import load
+from rbfront.training import fitting
 from rbfront.training.checkpoint import Checkpoint
-from rbfront.training.fitting import Training
 
 KILLED_AFTER_A_ROUND = """
 import os, signal, sys
@@ -66,7 +66,7 @@ def test_ctrl_c_saves_the_front_so_far_and_keeps_the_checkpoint(data, fit, files
 
 
 def test_ctrl_c_before_any_network_leaves_the_old_model(data, fit, files, monkeypatch):
-    monkeypatch.setattr(Training, "search", lambda *_: signal.default_int_handler(2, None))
+    monkeypatch.setattr(fitting, "campaign", lambda *_: signal.default_int_handler(2, None))
     files[0].write_text("old")
     outcome = fit(data, files[0])
     assert outcome.status == 130 and "no model was saved" in outcome.err

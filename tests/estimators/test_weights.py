@@ -5,7 +5,7 @@ from estimators.quick import NOISE, blobs, classifier, hill, hill_samples, regre
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import KFold
 
-from rbfront.search.measuring import tempered
+from rbfront.tuning.samples import tempered
 
 X, y = hill_samples(60)
 KEPT = np.arange(60) % 4 != 1

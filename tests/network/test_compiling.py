@@ -17,12 +17,11 @@ from rbfront.network.compiled.caching import kernel_sources
 
 ONE_UNIT = """
 import rbfront.search  # Which declares the other kernels
-from rbfront.network import Network
-from rbfront.network.compiled import kernels
+from rbfront.network import Network, units
 import numpy as np
 
 print(Network([[0.0]], [[2.0]], [[3.0]], [[0.0]]).outputs(np.ones((1, 1))).item())
-print(kernels.__file__, kernels.activate.stats.cache_path, sep="\\n")
+print(units.__file__, units.activate.stats.cache_path, sep="\\n")
 """
 
 

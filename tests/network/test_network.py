@@ -12,9 +12,8 @@ from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from rbfront.network import Feature, Network, Predictor
-from rbfront.network.compiled.kernels import BLOCK
-from rbfront.network.network import activations
 from rbfront.network.predictor import CHUNK
+from rbfront.network.units import BLOCK, activations
 
 # A plain column, a heavy-tailed one with a mark for its gaps, a category, and one left unread.
 FEATURES = (

@@ -199,7 +199,7 @@ def test_the_largest_mutation_factor_leaves_the_genes_finite():
     search = DifferentialEvolution(4, 1500, mutation=2, crossover=1, size_penalty=1e3)
     problem, rng = Problem(samples_of(*table(5)), max_units=1), np.random.default_rng(0)
     state = search.advance(problem, State(), Round(rng))
-    assert np.isfinite(state.memory["population"]).all()
+    assert np.isfinite(state.memory.population).all()
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,8 @@ from sklearn.linear_model import LogisticRegression
 from rbfront import RBFClassifier, RBFRegressor
 from rbfront.datasets import load_problem, nrmse
 from rbfront.training.assessing import choose_size
+from rbfront.tuning.losses.log_loss import LogLoss
+from rbfront.tuning.losses.squared_error import SquaredError
 
 
 def test_the_network_that_made_clean_data_is_recovered():
@@ -100,7 +102,8 @@ def test_classes_far_apart_are_predicted_with_confidence():
     [(0.004, False, 6), (0.006, False, 14), (0.025, True, 6), (0.035, True, 14)],
 )
 def test_twice_the_units_are_chosen_only_if_they_save_their_price(saving, classifying, size):
-    assert choose_size({0: 2.0, 6: 1.0, 14: 1 - saving, 30: 1.0}, classifying) == size
+    loss = LogLoss() if classifying else SquaredError()
+    assert choose_size({0: 2.0, 6: 1.0, 14: 1 - saving, 30: 1.0}, loss) == size
 
 
 @pytest.mark.parametrize("search", ["memetic", "de"])

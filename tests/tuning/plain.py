@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import log_softmax
 
+from rbfront.tuning.losses.log_loss import LogLoss
+from rbfront.tuning.losses.squared_error import SquaredError
 from rbfront.tuning.objective import Penalty
 from rbfront.tuning.samples import Samples
 
@@ -23,15 +25,17 @@ def two_hills(n=90, log_loss=False, trend="linear"):
     X, weights = rng.uniform(-2, 2, (n, 2)), rng.uniform(0.5, 1.5, n)
     Y = np.exp(-((X[:, None] - CENTERS) ** 2).sum(axis=2)) @ [[2.0, -1.0], [-1.5, 2.0]]
     Y += rng.normal(0, 0.5 if log_loss else 0.05, Y.shape)
-    return Samples(
-        X.T, (np.eye(2)[Y.argmax(axis=1)] if log_loss else Y).T, weights, trend, log_loss
-    )
+    if log_loss:
+        return Samples(X.T, np.eye(2)[Y.argmax(axis=1)].T, weights, trend, LogLoss())
+    return Samples(X.T, Y.T, weights, trend, SquaredError())
 
 
 def squares(samples, centers, radii, weights, ridge, penalty):
     """Numbers whose squares sum to the objective."""
     outputs, Y = basis(samples, centers, radii) @ weights, samples.targets.T
-    misses = np.sqrt(-2 * log_softmax(outputs, axis=1)[Y > 0]) if samples.log_loss else Y - outputs
+    misses = Y - outputs
+    if isinstance(samples.loss, LogLoss):
+        misses = np.sqrt(-2 * log_softmax(outputs, axis=1)[Y > 0])
     D = np.log(radii) - penalty.log_radius
     parts = [
         misses.T * np.sqrt(samples.weights),

@@ -5,7 +5,7 @@ from scipy.optimize import least_squares
 from tuning.plain import CENTERS, PENALTY, squares, two_hills
 
 from rbfront import RBFRegressor
-from rbfront.tuning.clock import Clock
+from rbfront.tuning.clock import Clock, Stop
 from rbfront.tuning.fit import Fit
 from rbfront.tuning.objective import Penalty
 
@@ -22,7 +22,7 @@ PLAIN, PENALISED = (0.0, Penalty(np.zeros(2))), (0.1, PENALTY)
 def test_descent_ends_where_scipys_least_squares_does(method, log_loss, priors, n_radii):
     samples, centers, radii = two_hills(90, log_loss), CENTERS + 0.2, np.full((2, n_radii), 1.3)
     fit = Fit(samples, centers, radii, None, *priors)
-    assert fit.tune(method, 500, tolerance=1e-14)
+    assert fit.tune(method, 500, tolerance=1e-14) in (Stop.CONVERGED, Stop.NO_DESCENT)
 
     def parts(x):  # SciPy tunes the weights too, where we project them out.
         return x[:4].reshape(2, 2), np.exp(x[4:-10].reshape(2, -1)), x[-10:].reshape(5, 2)
@@ -40,8 +40,18 @@ def test_descent_ends_where_scipys_least_squares_does(method, log_loss, priors, 
 @pytest.mark.parametrize("method", METHODS)
 def test_descent_does_not_move_once_the_clock_has_expired(method):
     fit = Fit(two_hills(), CENTERS + 0.2, np.ones((2, 1)))
-    assert not fit.tune(method, 100, clock=Clock(0))
+    assert fit.tune(method, 100, clock=Clock(0)) is Stop.CLOCK
     assert_array_equal(fit.centers, CENTERS + 0.2)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_descent_says_why_it_stopped(method):
+    fit = Fit(two_hills(), CENTERS + 0.2, np.ones((2, 1)))
+    assert fit.tune(method, 1) is Stop.STEP_LIMIT
+    assert fit.tune(method, 500, tolerance=1e-2) is Stop.CONVERGED
+    assert fit.tune(method, 500, tolerance=-1) is Stop.NO_DESCENT  # No gain is small enough.
+    overflowing = Fit(two_hills(), CENTERS, np.full((2, 1), 1e-200))
+    assert overflowing.tune(method, 1) is Stop.NON_FINITE
 
 
 @pytest.mark.parametrize("seed", range(3))

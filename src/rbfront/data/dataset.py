@@ -26,6 +26,20 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.raw)
 
+    @property
+    def outputs(self) -> tuple[Any, ...]:
+        """What a network has an output for: each target, or each class."""
+        return self.targets if self.classes is None else tuple(self.classes.tolist())
+
+    def wanted(self, rows: np.ndarray | slice) -> np.ndarray:
+        """(rows, outputs): the targets, one-hot for classes."""
+        y = self.y[rows]
+        return y if self.classes is None else y[:, None] == np.arange(len(self.classes))
+
+    def strata(self, rows: np.ndarray) -> np.ndarray:
+        """Labels of which each fold should have its share."""
+        return np.zeros(len(rows)) if self.classes is None else self.y[rows]
+
     def floats(self, rows: np.ndarray) -> np.ndarray:
         """A copy of some raw rows, with NaN in the ignored columns."""
         raw = self.raw[rows].astype(np.float64, copy=False)

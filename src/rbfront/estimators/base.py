@@ -2,9 +2,7 @@
 
 import copy
 import html
-import math
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +10,7 @@ import pandas as pd
 from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 
 from rbfront.data.columns import Column
 from rbfront.data.dataset import Dataset
@@ -33,13 +31,9 @@ from rbfront.model.writing import PathLike
 from rbfront.network import Predictor
 from rbfront.network.predictor import CHUNK
 from rbfront.search import Search
-from rbfront.training.checkpoint import Checkpoint
-from rbfront.training.fitting import Training, WarmStart
-from rbfront.training.progress import progress_bar
+from rbfront.training.fitting import Fitted, fit_front
 from rbfront.training.scaler import scaled_weights
-from rbfront.training.settings import Settings, params_from, settings_document
-from rbfront.training.workers import serial_blas
-from rbfront.tuning.clock import Clock
+from rbfront.training.settings import Settings, params_from
 
 
 class RBFEstimator(BaseEstimator):
@@ -98,43 +92,17 @@ class RBFEstimator(BaseEstimator):
         After a KeyboardInterrupt, which is raised again, the estimator holds the front so far.
         After any other error it is as it was.
         """
-        params = self.get_params(deep=False)
-        settings, document = Settings.of(params), settings_document(params)
-        clock = Clock(settings.max_time)
-        warm: WarmStart | None = getattr(self, "_warm", None) if self.warm_start else None
+        settings = Settings.of(self.get_params(deep=False))
+        warm = getattr(self, "_warm", None) if self.warm_start else None
         data = self._dataset(X, y, sample_weight, groups)
-        if warm and not (
-            data.named == self.model_.named and fit_within(data.columns, self.model_.columns)
-        ):
-            warm = None
-        elif warm and data.columns != self.model_.columns:
-            data = self._dataset(X, y, sample_weight, groups, self.model_.columns)
-        checkpoint = Checkpoint(self.checkpoint, data, document) if self.checkpoint else None
-        seed = checkpoint.seed if checkpoint else None
+        earlier = self.model_.columns if warm and data.named == self.model_.named else data.columns
+        if data.columns != earlier and fit_within(data.columns, earlier):
+            data = self._dataset(X, y, sample_weight, groups, earlier)
 
-        def keep(training: Training) -> bool:
-            if model := training.model():
-                self.model_, self._warm = replace(model, settings=document), training.warm_start()
-            return model is not None
+        def keep(fitted: Fitted) -> None:
+            self.model_, self._warm = fitted
 
-        with serial_blas(), progress_bar(self.verbose) as report:
-            # A fit that can be resumed has all the time that it needs, in the end.
-            seconds = math.inf if checkpoint else settings.max_time
-            training = Training(
-                data, settings, self._seed() if seed is None else seed, warm, seconds
-            )
-            try:
-                training.search(clock, self.n_jobs, report, checkpoint)
-                training.finish(clock, effective_n_jobs(self.n_jobs))
-                found = keep(training)
-            except KeyboardInterrupt:
-                keep(training)
-                raise
-            if not found:
-                raise ValueError(
-                    f"No network of min_units={self.min_units} or more was found. Lower it, or "
-                    "allow more max_time; inputs that are all constant allow no units."
-                )
+        keep(fit_front(data, settings, warm, rescue=keep))
         return self
 
     @property
@@ -293,7 +261,8 @@ class RBFEstimator(BaseEstimator):
         if weights is not None:
             kept = None if weights.all() else weights > 0
             weights = weights[weights > 0]
-            weights = scaled_weights(weights, "classes" in fields) if np.ptp(weights) else None
+            heaviest = 0.25 if "classes" in fields else 0.999
+            weights = scaled_weights(weights, heaviest) if np.ptp(weights) else None
         named = isinstance(table, pd.DataFrame)
         columns = earlier or learn_columns(table, kept)
         reading = table, columns, named, owner
@@ -301,8 +270,3 @@ class RBFEstimator(BaseEstimator):
         groups = read_groups(groups, table, kept)
         data = Dataset(columns, named, raw, weights=weights, groups=groups, kept=kept, **fields)
         return data if earlier or self.row_numbers == "keep" else without_row_numbers(data)
-
-    def _seed(self) -> int:
-        if self.random_state is None or isinstance(self.random_state, np.random.Generator):
-            return int(np.random.default_rng(self.random_state).integers(2**31))
-        return int(check_random_state(self.random_state).randint(2**31))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rbfront.network.compiled.kernels import activate
+from rbfront.network.units import activations, falloffs
 
 
 def frozen(values: Any) -> np.ndarray:
@@ -13,26 +13,6 @@ def frozen(values: Any) -> np.ndarray:
     array = np.array(values, dtype=np.float64, order="C")
     array.setflags(write=False)
     return array
-
-
-def pack_units(centers: np.ndarray, radii: np.ndarray) -> np.ndarray:
-    """Units as the kernels read them: each row a centre, then a reciprocal radius an input."""
-    n_units, n_inputs = centers.shape
-    units = np.empty((n_units, 2 * n_inputs))
-    units[:, :n_inputs] = centers
-    units[:, n_inputs:] = 1 / radii
-    return units
-
-
-def activations(
-    inputs: np.ndarray, centers: np.ndarray, radii: np.ndarray, scales: np.ndarray | None = None
-) -> np.ndarray:
-    """Return (units, rows) activations of (inputs, rows), each row's times its `scales`."""
-    inputs = np.require(inputs, np.float64, ["C", "W"])
-    out = np.empty((len(centers), inputs.shape[1]))
-    scales = np.ones(inputs.shape[1]) if scales is None else scales
-    activate(inputs, pack_units(centers, radii), scales, out)
-    return out
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +62,11 @@ class Network:
         return self.centers.size + self.radii.size + self.weights.size + self.trend.size
 
     @property
+    def coefficients(self) -> np.ndarray:
+        """(units + trend terms, outputs): a fresh array of all that the outputs are linear in."""
+        return np.vstack([self.weights, self.trend])
+
+    @property
     def bias(self) -> np.ndarray:
         """(outputs,), zero without a trend."""
         return self.trend[0] if len(self.trend) else np.zeros(self.n_outputs)
@@ -98,10 +83,10 @@ class Network:
 
     def gradient(self, inputs: np.ndarray) -> np.ndarray:
         """Return df/dz as (rows, outputs, inputs) for (inputs, rows)."""
-        phi = activations(inputs, self.centers, self.radii)
-        pull = np.broadcast_to(2 / self.radii**2, self.centers.shape)
+        falloff = falloffs(inputs, self.centers, self.radii)
+        sharpness = np.broadcast_to(2 / self.radii**2, self.centers.shape)
         gradient = np.empty((inputs.shape[1], self.n_outputs, self.n_inputs))
         for k, z in enumerate(inputs):
-            towards = phi * (self.centers[:, k, None] - z)
-            gradient[:, :, k] = towards.T @ (self.weights * pull[:, k, None]) + self.slopes[k]
+            towards = falloff * (self.centers[:, k, None] - z)
+            gradient[:, :, k] = towards.T @ (self.weights * sharpness[:, k, None]) + self.slopes[k]
         return gradient

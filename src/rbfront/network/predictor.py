@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from rbfront.network.compiled.kernels import BLOCK, evaluator
+from rbfront.network.compiled.kernels import evaluator
 from rbfront.network.compiled.lanes import MOST_LANES, aligned
 from rbfront.network.features import Feature, encode, feature_table
-from rbfront.network.network import Network, frozen, pack_units
+from rbfront.network.network import Network, frozen
+from rbfront.network.units import BLOCK, pack_units
 
 # Rows handled at a time, which bounds working memory.
 CHUNK = 16_384

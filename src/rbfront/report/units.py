@@ -8,7 +8,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
 
 from rbfront.network.features import encode
-from rbfront.network.network import activations
+from rbfront.network.units import activations
 from rbfront.report.canvas import ORANGE
 from rbfront.report.slices import Slice
 from rbfront.report.text import counted

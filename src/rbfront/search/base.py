@@ -4,20 +4,42 @@ A search advances in rounds. Each is a pure function from one `State` to the nex
 run on any thread or machine, run again if its worker is lost, and be saved in a checkpoint.
 """
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
 
 from rbfront.network import Feature, Network
 from rbfront.tuning.clock import Clock
+from rbfront.tuning.losses.base import Loss
+from rbfront.tuning.losses.classes import ClassScores
+from rbfront.tuning.losses.squared_error import rmse
 from rbfront.tuning.samples import Samples, Trend
 from rbfront.tuning.sparsity import sparse_slopes
 
 Scaling = Literal["standard", "min-max", "none"]
 Shape = Literal["auto", "sphere", "axis"]
+MemoryT = TypeVar("MemoryT")
+PlanT = TypeVar("PlanT")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How training prepares a search's rows, and what "auto" means. The defaults adapt nothing."""
+
+    scaling: Scaling = "standard"
+    trend: Trend = "none"
+    class_loss: Loss = field(default_factory=ClassScores)
+    smoothing: float = 0.0  # The share of each label that goes to the classes at large
+    validates: bool = False
+    leaves_one_out: bool = False  # Whether, on few rows, held-out rows inform each other
+    samples_rows: bool = False  # Whether it takes them shuffled, and only so many
+    centers_targets: bool = False
+    compresses_tails: bool = False
+    guards: bool = False  # Whether it wants `Problem.probes`
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +52,6 @@ class Problem:
     max_units: int | None = None
     regularization: float | None = None  # None is "auto"
     effort: float = 1.0
-    classifying: bool = False
     features: tuple[Feature, ...] = ()  # How the inputs came from the caller's columns
     target_scale: np.ndarray | float = 1.0  # What the caller's targets were divided by
     probes: np.ndarray | None = None  # (inputs, points) where outputs must stay in range
@@ -49,14 +70,12 @@ class Problem:
         slopes = self.sparse_slopes
         return None if slopes is None else 2 * int(slopes.any(axis=1).sum()) + 2
 
-    def error(self, mean_loss: float) -> float:
-        """The RMSE for a mean squared error: in the target's units, or standardised for several."""
-        scale = np.ravel(self.target_scale)
-        return float(np.sqrt(mean_loss) * (scale[0] if len(scale) == 1 else 1.0))
+    def rmse(self, mean_loss: float) -> float:
+        return rmse(mean_loss, self.target_scale)
 
 
 @dataclass(frozen=True, eq=False)
-class State:
+class State(Generic[MemoryT]):
     """All that a search remembers between rounds. It holds no random state."""
 
     elites: dict[int, Network] = field(default_factory=dict)  # The best network of each size
@@ -64,7 +83,7 @@ class State:
     finished: bool = False
     choice: int | None = None  # The size that the method itself picks, when nothing validates
     population: tuple[Network, ...] = ()
-    memory: dict[str, np.ndarray] = field(default_factory=dict)  # Finite floats only
+    memory: MemoryT | None = None  # A dataclass, each field of which makes a finite float array
     # Where the current fit began in `history`. A warm start moves it, and may change the rows.
     first_generation: int = 0
 
@@ -75,35 +94,29 @@ class State:
 
 
 @dataclass(frozen=True, eq=False)
-class Round:
+class Round(Generic[PlanT]):
     """What one run is handed for one round."""
 
     rng: np.random.Generator
     clock: Clock = field(default_factory=Clock)
-    plan: Any = None  # From `Search.plan`, the same for every fold and island
+    plan: PlanT | None = None  # From `Search.plan`, the same for every fold and island
     immigrants: tuple[Network, ...] = ()  # Elites of runs that saw no row which this one must not
 
 
-class Search(ABC):
+class Search(ABC, Generic[MemoryT, PlanT]):
     """A frozen dataclass of one method's own settings, and the method."""
 
     name: ClassVar[str]
-    # What "auto" means for this method.
-    scaling: ClassVar[Scaling] = "standard"
-    trend: ClassVar[Trend] = "none"
-    validates: ClassVar[bool] = False
-    # The default search adapts to the data: it centres targets, tames heavy-tailed inputs, fits
-    # classes by log loss, and may search on a part of the rows. A published one does none of it.
-    adaptive: ClassVar[bool] = False
+    recipe: ClassVar[Recipe] = Recipe()
 
     @property
     def n_islands(self) -> int:
         return 1
 
-    def check(self, problem: Problem) -> None:  # noqa: B027 - optional
+    def check(self, problem: Problem) -> None:
         """Raise ValueError, naming the parameter, for what this method cannot honour."""
 
-    def plan(self, problem: Problem, state: State, losses: dict[int, float]) -> Any:
+    def plan(self, problem: Problem, state: State, losses: dict[int, float]) -> PlanT | None:
         """Decide the next round from the all-rows run, and held-out losses by size, if any."""
         return None
 
@@ -112,11 +125,20 @@ class Search(ABC):
         return problem.samples.n_rows
 
     @abstractmethod
-    def advance(self, problem: Problem, state: State, round: Round) -> State:
+    def advance(self, problem: Problem, state: State[MemoryT], round: Round[PlanT]) -> State:
         """Do a part of the work, a second or so at most, counted in work and not in time.
 
         Return soon after the clock expires, and with at least one elite even if it already has.
         """
 
+    def recall(self, arrays: dict[str, np.ndarray]) -> MemoryT | None:
+        """The memory whose fields a checkpoint holds as these arrays."""
+        return None
+
     def settings(self) -> dict[str, Any]:
         return {entry.name: getattr(self, entry.name) for entry in fields(self)}  # type: ignore[arg-type]
+
+
+def best_size(costs: dict[int, float], price: float, offset: int) -> int:
+    """The size that costs least, once each doubling of size + offset is charged its `price`."""
+    return min(costs, key=lambda m: costs[m] * (1 + price) ** math.log2(m + offset))

@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from rbfront.network import Network
-from rbfront.search.base import Problem, Round, Scaling, Search, State
+from rbfront.search.base import Problem, Recipe, Round, Search, State
 from rbfront.search.checks import require_number, require_plain_spheres
 from rbfront.tuning.clock import Clock
 from rbfront.tuning.samples import Samples
@@ -74,19 +74,26 @@ def heuristic_radii(centers: np.ndarray, active: np.ndarray, samples: Samples) -
     return np.sqrt(2 * variances)[:, None]
 
 
+@dataclass(frozen=True, eq=False)
+class Memory:
+    population: np.ndarray
+    errors: np.ndarray  # Of the individuals evaluated so far
+    elite_errors: np.ndarray  # By increasing size
+
+
 class _Archive:
     """Evaluates individuals, and keeps the units of the best one of each size."""
 
-    def __init__(self, problem: Problem, state: State) -> None:
+    def __init__(self, problem: Problem, state: State[Memory]) -> None:
         self._samples, self._slots = problem.samples, _n_slots(problem)
         self._least = min(problem.min_units, self._slots)
         self._total_weight = float(problem.samples.weights.sum())
         self._elites: dict[int, Network] = {}
         self._unsolved: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         self.errors: dict[int, float] = {}
-        if state.generations_done:
+        if state.memory and state.generations_done:
             self._elites = dict(state.elites)
-            self.errors = dict(zip(sorted(state.elites), state.memory["elite_errors"], strict=True))
+            self.errors = dict(zip(sorted(state.elites), state.memory.elite_errors, strict=True))
             return
         for size, elite in state.elites.items():  # A warm start: the rows may be new.
             if self._least <= size <= self._slots:
@@ -124,7 +131,7 @@ class _Archive:
 
 
 @dataclass(frozen=True)
-class DifferentialEvolution(Search):
+class DifferentialEvolution(Search[Memory, None]):
     """DE/rand/1/bin on flags and centres, minimising MSE + size_penalty * units / max_units.
 
     population      individuals, NP in the paper
@@ -141,7 +148,7 @@ class DifferentialEvolution(Search):
     size_penalty: float = 0.2
 
     name: ClassVar[str] = "de"
-    scaling: ClassVar[Scaling] = "min-max"
+    recipe: ClassVar[Recipe] = Recipe(scaling="min-max")
 
     def __post_init__(self) -> None:
         require_number(self, "population", 4, whole=True)
@@ -162,7 +169,7 @@ class DifferentialEvolution(Search):
                 "sample of the rows, or use search='memetic'."
             )
 
-    def advance(self, problem: Problem, state: State, round: Round) -> State:
+    def advance(self, problem: Problem, state: State[Memory], round: Round) -> State:
         archive, slots, rng = _Archive(problem, state), _n_slots(problem), round.rng
         # Where no input varies and there is no trend, the one unit is the bias, which is free.
         only_bias = not problem.samples.n_inputs and not problem.samples.n_trend_terms
@@ -177,20 +184,20 @@ class DifferentialEvolution(Search):
                 {
                     "generation": len(history),
                     "n_units": int(sizes[best]),
-                    "train_error": problem.error(least / problem.samples.n_outputs),
+                    "train_error": problem.rmse(least / problem.samples.n_outputs),
                     "mse": float(errors[best]),
                     "fitness": float(fitness[best]),
                     "mean_fitness": float(fitness.mean()),
                 }
             )
 
-        if state.generations_done:
-            population, errors = state.memory["population"], state.memory["errors"]
+        if state.memory and state.generations_done:
+            population, errors = state.memory.population, state.memory.errors
             population = population.reshape(self.population, slots, 1 + problem.samples.n_inputs)
             if len(errors) < self.population:  # Time ran out within the first population.
                 errors = np.append(errors, archive.evaluate(population[len(errors) :], round.clock))
         else:
-            population = self._first_population(problem, state.memory.get("population"), rng)
+            population = self._first_population(problem, state.memory, rng)
             errors = archive.evaluate(population, round.clock)
             record(errors, archive.sizes(population[: len(errors)]))
 
@@ -210,28 +217,26 @@ class DifferentialEvolution(Search):
             seconds += _SECONDS_A_GENE * population.size
 
         elites = archive.elites()
-        memory = {
-            "population": population,
-            "errors": errors,
-            "elite_errors": np.array([archive.errors[size] for size in elites]),
-        }
         return replace(
             state,
             elites=elites,
             history=tuple(history),
             finished=len(history) > last,
             choice=min(elites, key=lambda size: archive.errors[size] + cost * size),
-            memory=memory,
+            memory=Memory(population, errors, np.array([archive.errors[size] for size in elites])),
         )
 
+    def recall(self, arrays: dict[str, np.ndarray]) -> Memory:
+        return Memory(**arrays)
+
     def _first_population(
-        self, problem: Problem, earlier: np.ndarray | None, rng: np.random.Generator
+        self, problem: Problem, memory: Memory | None, rng: np.random.Generator
     ) -> np.ndarray:
         """Uniform flags, and centres on training rows; or the individuals of an earlier fit."""
         samples, shape = problem.samples, (self.population, _n_slots(problem))
         rows = rng.choice(samples.n_rows, shape, p=samples.weights / samples.weights.sum())
         population = np.dstack([rng.uniform(-1, 1, shape), samples.inputs.T[rows]])
-        if earlier is not None and earlier.size:
+        if memory and (earlier := memory.population).size:
             # If max_units has changed, new slots start switched off, or the least used are cut.
             kept = np.sort(np.argsort(-earlier[..., 0].mean(axis=0))[: shape[1]])
             population[..., 0] = -np.abs(population[..., 0])

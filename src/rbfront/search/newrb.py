@@ -11,12 +11,12 @@ from scipy.linalg.blas import dgemm
 from scipy.spatial.distance import cdist
 
 from rbfront.network import Network
-from rbfront.network.network import activations
 from rbfront.network.predictor import row_chunks
-from rbfront.search.base import Problem, Round, Scaling, Search, State
+from rbfront.network.units import activations
+from rbfront.search.base import Problem, Recipe, Round, Search, State
 from rbfront.search.checks import refuse, require_number, require_plain_spheres
 from rbfront.tuning.clock import Clock
-from rbfront.tuning.samples import Samples, Trend
+from rbfront.tuning.samples import Samples
 from rbfront.tuning.weights import basic, solve_factor
 
 MOST_ROWS = 15_000
@@ -45,7 +45,7 @@ class _Span:
         if m := len(centers):
             axes, self._triangle[:m, :m] = qr(self.activations(centers).T, mode="economic")
             self._axes[:m] = axes.T
-        others = np.vstack([samples.trend_basis, samples.weighted_aims])
+        others = np.vstack([samples.trend_basis, samples.weighted_targets])
         self._explained = np.empty((room, len(others)))
         self._explained[:m], self._left = self._split(others)
 
@@ -65,7 +65,7 @@ class _Span:
 
     def activations(self, centers: np.ndarray) -> np.ndarray:
         radii = np.full((len(centers), 1), self.radius)
-        return activations(self.samples.inputs, centers, radii, self.samples.roots)
+        return activations(self.samples.inputs, centers, radii, self.samples.sqrt_weights)
 
     def add(self, center: np.ndarray) -> bool:
         """Add a unit, unless it depends on the others."""
@@ -122,7 +122,7 @@ class _Candidates:
         n = len(centers)
         self._matrix, self._floors = np.empty((n, n)), np.empty(n)
         self._delayed: list[np.ndarray] = []  # The candidates' coordinates along the newest axes
-        totals = (span.samples.weighted_aims**2).sum(axis=1)
+        totals = (span.samples.weighted_targets**2).sum(axis=1)
         self._totals = np.where(totals > 0, totals, np.inf)
         for rows in row_chunks(n, 256):
             if clock.expired:
@@ -170,7 +170,7 @@ class _Candidates:
 
 
 @dataclass(frozen=True)
-class Newrb(Search):
+class Newrb(Search[None, None]):
     """Add the best unit and refit, until the error is under `goal` or `max_units` is reached.
 
     goal      the mean squared error over all rows and outputs, in the targets' own units
@@ -181,8 +181,7 @@ class Newrb(Search):
     spread: float = 1.0
 
     name: ClassVar[str] = "newrb"
-    scaling: ClassVar[Scaling] = "none"
-    trend: ClassVar[Trend] = "constant"
+    recipe: ClassVar[Recipe] = Recipe(scaling="none", trend="constant")
 
     def __post_init__(self) -> None:
         require_number(self, "goal", 0)
@@ -238,7 +237,7 @@ class Newrb(Search):
                 network, squares = span.solve()
                 if keep or _mse(squares, problem) < goal:
                     elites[m] = network
-            mse, rmse = _mse(squares, problem), problem.error(squares.mean() / total_weight)
+            mse, rmse = _mse(squares, problem), problem.rmse(squares.mean() / total_weight)
             errors[m] = {"train_error": rmse, "mse": mse}
             return m == most or mse < goal
 

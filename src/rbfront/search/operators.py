@@ -102,7 +102,7 @@ def error_shares(fit: Fit) -> np.ndarray:
     e[j] = sum_k phi[j, k] / sum_i phi[i, k] * |F(x[k]) - y[k]|
     """
     phi = fit.basis[: fit.n_units]
-    errors = np.abs(fit.residuals).sum(axis=0) * fit.samples.roots
+    errors = np.abs(fit.residuals).sum(axis=0) * fit.samples.sqrt_weights
     return phi @ (errors / (phi.sum(axis=0) + 1e-200))
 
 

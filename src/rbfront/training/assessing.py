@@ -2,94 +2,40 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from rbfront.data.dataset import Dataset
 from rbfront.model.front import Front, Member, error_column
 from rbfront.model.intervals import Calibration
 from rbfront.network import Network, Predictor
 from rbfront.network.predictor import row_chunks
-from rbfront.search.base import State
-from rbfront.search.measuring import logit_scale, row_losses
+from rbfront.search.base import State, best_size
+from rbfront.training.preparing import Setup
 from rbfront.training.runs import Run
-from rbfront.training.scaler import Scaler
+from rbfront.tuning.losses.base import Loss
+from rbfront.tuning.losses.classes import logit_scale
 from rbfront.tuning.samples import Samples
 
-# The share of the loss that twice the units must save. Log loss rests on a few rows near the
-# boundary, so it moves much more than accuracy does.
-_PRICE_IN_SQUARED_ERROR, _PRICE_IN_LOG_LOSS = 0.005, 0.03
 # Mean losses under this, in standardised units, differ only by rounding.
 _EXACT = 1e-20
 
 
-@dataclass(frozen=True, eq=False)
-class Score:
-    """A network's outputs on some rows."""
-
-    outputs: np.ndarray  # (outputs, rows)
-    rows: Samples
-    classifying: bool
-
-    @property
-    def losses(self) -> np.ndarray:
-        return row_losses(self.outputs, self.rows.targets, self.classifying)
-
-    @property
-    def residuals(self) -> np.ndarray:
-        return self.rows.targets - self.outputs
-
-    def mean(self, values: np.ndarray) -> np.ndarray:
-        return values @ self.rows.weights / self.rows.weights.sum()
-
-    def standard_error(self, values: np.ndarray) -> float:
-        shares = self.rows.weights / self.rows.weights.sum()
-        return float(np.linalg.norm(shares * (values - self.mean(values))))
-
-    def columns(self, stage: str, targets: Sequence[str], scale: np.ndarray) -> dict[str, float]:
-        """This score's columns of the front's table."""
-        losses, error = self.losses, f"{stage}_error"
-        loss, se = float(self.mean(losses)), self.standard_error(losses)
-        if self.classifying:
-            hits = self.outputs.argmax(axis=0) == self.rows.targets.argmax(axis=0)
-            return {error: loss, f"{stage}_se": se, f"{stage}_accuracy": float(self.mean(hits))}
-        unit = float(scale[0]) if len(targets) == 1 else 1.0
-        by_target = np.sqrt(self.mean(self.residuals**2)) * scale
-        return {
-            error: math.sqrt(loss) * unit,
-            f"{stage}_se": se / (2 * math.sqrt(loss)) * unit if loss else 0.0,
-            "largest_error": float(np.abs(self.residuals).max()) * unit,
-        } | {
-            error_column(error, target, targets): float(rmse)
-            for target, rmse in zip(targets, by_target, strict=True)
-        }
-
-
-def choose_size(losses: dict[int, float], classifying: bool) -> int:
+def choose_size(losses: dict[int, float], loss: Loss) -> int:
     """The size with the lowest validation loss, after a small charge for each doubling."""
-    price = _PRICE_IN_LOG_LOSS if classifying else _PRICE_IN_SQUARED_ERROR
-    return min(losses, key=lambda m: max(losses[m], _EXACT) * (1 + price) ** math.log2(m + 2))
+    return best_size({m: max(mean, _EXACT) for m, mean in losses.items()}, loss.choice_price, 2)
 
 
-def assess(
-    networks: dict[int, Network],
-    runs: Sequence[Run],
-    states: Sequence[State],
-    data: Dataset,
-    scaler: Scaler,
-    novelty: np.ndarray,
-    own_choice: int | None,
-) -> Front:
-    """Measure the delivered `networks` on the searched rows, and the folds' on held-out ones.
-
-    `novelty` is that of the held-out rows, fold after fold. `own_choice` is the size that the
-    search itself would deliver, where nothing validates.
-    """
-    whole, classifying = runs[0].whole.samples, data.classes is not None
+def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) -> Front:
+    """Measure the delivered `networks` on the searched rows, and the folds' on held-out ones."""
+    runs, data, scaler, loss = setup.runs, setup.data, setup.scaler, setup.scaler.loss
+    whole = runs[0].whole.samples
     held_out = np.concatenate([np.zeros(0, int)] + [run.held_out for run in runs[1:]])
     validation = runs[0].measured.take(held_out)
     blocks = [whole.inputs[:, rows] for rows in row_chunks(whole.n_rows, 2048)]
+
+    def report(stage: str, outputs: np.ndarray, rows: Samples) -> dict[str, float]:
+        names = [error_column(f"{stage}_error", target, data.targets) for target in data.targets]
+        return loss.report(stage, outputs, rows, scaler.scale, names)
 
     def measure(network: Network) -> Member:
         factor = runs[0].output_scale(network)
@@ -102,27 +48,26 @@ def assess(
             factor, learned = factor * sharpening, learned * sharpening
             unseen = None if unseen is None else unseen * sharpening
         errors = dict.fromkeys(("train_error", "validation_error", "validation_se"), math.nan)
-        errors |= Score(learned, whole, classifying).columns("train", data.targets, scaler.scale)
+        errors |= report("train", learned, whole)
         del errors["train_se"]
         calibration = None
         if unseen is not None:
-            score = Score(unseen, validation, classifying)
-            losses[network.n_units] = float(score.mean(score.losses))
-            errors |= score.columns("validation", data.targets, scaler.scale)
-            if not classifying:
-                calibration = Calibration.of(
-                    score.residuals.T, novelty, validation.weights, scaler.scale
-                )
+            row_losses = loss.row_losses(unseen, validation.targets)
+            losses[network.n_units] = float(validation.mean(row_losses))
+            errors |= report("validation", unseen, validation)
+            if loss.has_noise:
+                residuals, weights = (validation.targets - unseen).T, validation.weights
+                calibration = Calibration.of(residuals, setup.novelty, weights, scaler.scale)
         scaling = scaler.offset, scaler.scale * factor
-        predictor = Predictor(len(data.columns), scaler.features, network, *scaling, classifying)
+        predictor = Predictor(len(data.columns), scaler.features, network, *scaling, loss.softmax)
         return Member(predictor, errors, calibration)
 
     losses: dict[int, float] = {}
     members = [measure(networks[size]) for size in sorted(networks)]
     if losses:
-        chosen = choose_size(losses, classifying)
-    elif own_choice is not None and own_choice in networks:
-        chosen = own_choice
+        chosen = choose_size(losses, loss)
+    elif setup.settings.search_chooses and states[0].choice in networks:
+        chosen = states[0].choice
     else:
         chosen = min(members, key=lambda member: member.errors["train_error"]).n_units
     return Front(tuple(members), chosen)

@@ -52,7 +52,9 @@ class Checkpoint:
         means = np.concatenate([samples.inputs.mean(axis=1), samples.targets.mean(axis=1)])
         self._identity |= {"folds": [_fold_fingerprint(run) for run in runs[1:]], "means": means}
         if self._saved:
-            states = tuple(tuple(map(_state_from, run)) for run in self._saved["states"])
+            states = tuple(
+                tuple(_state_from(s, runs[0]) for s in run) for run in self._saved["states"]
+            )
             saved = Standing(self._saved["seed"], states, self._saved["rounds_done"])
             if fresh.rounds_done < saved.rounds_done + (not saved.finished):
                 if self._saved["folds"] != self._identity["folds"]:
@@ -103,19 +105,21 @@ def _arrays_from(document: Document) -> dict[str, np.ndarray]:
 
 
 def _state_document(state: State) -> Document:
+    memory = vars(state.memory) if state.memory else {}
     return vars(state) | {
         "elites": [_arrays_document(vars(network)) for network in state.elites.values()],
         "population": [_arrays_document(vars(network)) for network in state.population],
-        "memory": _arrays_document(state.memory),
+        "memory": _arrays_document({k: np.array(v, float) for k, v in memory.items()}),
     }
 
 
-def _state_from(document: Document) -> State:
+def _state_from(document: Document, run: Run) -> State:
     elites = (Network(**_arrays_from(entry)) for entry in document["elites"])
+    arrays = _arrays_from(document["memory"])
     parts: Document = {
         "elites": {network.n_units: network for network in elites},
         "history": tuple(document["history"]),
         "population": tuple(Network(**_arrays_from(entry)) for entry in document["population"]),
-        "memory": _arrays_from(document["memory"]),
+        "memory": run.search.recall(arrays) if arrays else None,
     }
     return State(**document | parts)

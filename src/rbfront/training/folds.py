@@ -113,9 +113,7 @@ def _deal(
         return []
     n_folds = min(n_folds, n_groups)
     n_parts = min(max(n_parts, n_folds), n_groups)
-    order = np.arange(n_groups)
-    if data.classes is not None:
-        order = np.argsort(data.y[rows][np.unique(group_of, return_index=True)[1]], kind="stable")
+    order = np.argsort(data.strata(rows)[np.unique(group_of, return_index=True)[1]], kind="stable")
     part = np.empty(n_groups, dtype=int)
     part[order] = np.arange(n_groups) % n_parts
     if len(barred):  # A group stays with the fold that has never learned it, if there is one.

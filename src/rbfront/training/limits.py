@@ -10,12 +10,12 @@ _MOST_ROWS, _FEWEST_ROWS, _MOST_CELLS = 100_000, 10_000, 5_000_000
 
 def searched_rows(data: Dataset) -> int:
     """The search runs on this many rows. Any others are read once, at the end."""
-    affordable = _MOST_CELLS // (_inputs(data) + _outputs(data))
+    affordable = _MOST_CELLS // (_inputs(data) + len(data.outputs))
     return min(len(data), max(affordable, _FEWEST_ROWS), _MOST_ROWS)
 
 
 def require_within_limits(data: Dataset, settings: Settings) -> None:
-    inputs, outputs, rows = _inputs(data), _outputs(data), searched_rows(data)
+    inputs, outputs, rows = _inputs(data), len(data.outputs), searched_rows(data)
     units = max(min(settings.max_units or MOST_AUTOMATIC_UNITS, rows), settings.min_units)
     for count, most, what, remedy in (
         (inputs, MOST_INPUTS, "inputs", "Select columns, or reduce them first, as with PCA."),
@@ -30,7 +30,3 @@ def _inputs(data: Dataset) -> int:
     """Each category is an input of its own."""
     used = (column for column in data.columns if column.kind != "ignored")
     return sum(max(len(column.categories), 1) for column in used)
-
-
-def _outputs(data: Dataset) -> int:
-    return len(data.targets if data.classes is None else data.classes)

@@ -7,10 +7,9 @@ import numpy as np
 
 from rbfront.network import Network
 from rbfront.search.base import Problem, Round, Search, State
-from rbfront.search.measuring import logit_scale, row_losses, scaling_rows, tempered
 from rbfront.tuning.leave_one_out import left_out_residuals
 from rbfront.tuning.priors import Priors
-from rbfront.tuning.samples import Samples
+from rbfront.tuning.samples import Samples, tempered
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,17 +40,10 @@ class Run:
     def measured(self) -> Samples:
         """Every row, with the weight that it has when it is held out."""
         samples = self.whole.samples
-        # No one row should decide, but the few of a rare class may be meant to count for much.
-        share = 0.1 if self.whole.classifying else 0.01
-        return replace(samples, weights=tempered(samples.weights, share))
+        return replace(samples, weights=tempered(samples.weights, samples.loss.heaviest_row))
 
     def output_scale(self, network: Network) -> float:
-        """Class scores that were fitted by least squares are not yet logits."""
-        samples = self.problem.samples
-        if samples.log_loss or not self.whole.classifying:
-            return 1.0
-        samples = samples.take(scaling_rows(samples))
-        return logit_scale(network.outputs(samples.inputs), samples)
+        return self.whole.samples.loss.output_scale(network, self.problem.samples)
 
     def held_out_outputs(self, network: Network) -> np.ndarray:
         """(outputs, held-out rows): scaled predictions, or logits."""
@@ -79,8 +71,8 @@ class Run:
     def held_out_losses(self, networks: dict[int, Network]) -> dict[int, float]:
         if self.held_out is None:
             return {}
-        rows, classifying = self.validation, self.whole.classifying
+        rows = self.validation
         return {
-            size: rows.weights @ row_losses(self.held_out_outputs(net), rows.targets, classifying)
+            size: rows.weights @ rows.loss.row_losses(self.held_out_outputs(net), rows.targets)
             for size, net in networks.items()
         }

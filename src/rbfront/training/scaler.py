@@ -6,24 +6,23 @@ import numpy as np
 
 from rbfront.data.dataset import Dataset
 from rbfront.network.features import Feature, encode
-from rbfront.search.measuring import tempered
 from rbfront.training.scaling import choose_features, location_and_spread
 from rbfront.training.settings import Settings
 from rbfront.training.tails import with_tame_tails
-from rbfront.tuning.samples import Samples, Trend
+from rbfront.tuning.losses.base import Loss
+from rbfront.tuning.losses.squared_error import SquaredError
+from rbfront.tuning.samples import Samples, Trend, tempered
 
-# Smoothed labels let every row shape the boundary, and not only the few that lie on it.
-_SMOOTHING = 0.025
 # Slopes cost the cube of their number, and past this are worth it only if the rows fix them.
 _WIDE = 256
 
 
-def scaled_weights(weights: np.ndarray, classifying: bool) -> np.ndarray:
+def scaled_weights(weights: np.ndarray, heaviest: float) -> np.ndarray:
     """Scale ordinary rows to a mean of 1, so that a heavy one cannot leave them to the priors.
 
-    A row's share is also capped where more would pin it no better, and only stall the descent.
+    A row's share is capped at `heaviest`, as more would only stall the descent.
     """
-    weights = tempered(weights / weights.max(), 0.25 if classifying else 0.999)
+    weights = tempered(weights / weights.max(), heaviest)
     return np.maximum(weights / tempered(weights).mean(), 1e-30)
 
 
@@ -35,35 +34,30 @@ class Scaler:
     offset: np.ndarray
     scale: np.ndarray
     trend: Trend
-    log_loss: bool = False
+    loss: Loss
     smoothing: np.ndarray | None = None
 
     @classmethod
     def learn(cls, data: Dataset, rows: np.ndarray, settings: Settings) -> "Scaler":
-        search, trend = settings.search, settings.trend
+        recipe, trend, raw = settings.search.recipe, settings.trend, data.floats(rows)
+        values = data.y[rows] if data.classes is None else None
+        features = choose_features(data.columns, raw, recipe.scaling)
         # A caller who names a shape gets it in a plain rescaling of their inputs.
-        tame_tails = search.adaptive and settings.shape == "auto"
-        raw = data.floats(rows)
-        features = choose_features(data.columns, raw, search.scaling)
-        if tame_tails:
-            features = with_tame_tails(
-                features, raw, data.y[rows] if data.classes is None else None
-            )
+        if recipe.compresses_tails and settings.shape == "auto":
+            features = with_tame_tails(features, raw, values)
         if trend == "linear" and settings.trend_is_free and len(features) > max(len(rows), _WIDE):
             trend = "constant"
-        if data.classes is not None:
-            n = len(data.classes)
-            smoothing = None
-            if search.adaptive and settings.regularization != 0:
-                # In equal parts, it would swamp a rare class with false rows.
-                totals = np.bincount(
-                    data.y, None if data.weights is None else tempered(data.weights), n
-                )
-                smoothing = _SMOOTHING * totals / totals.sum()
-            return cls(features, np.zeros(n), np.ones(n), trend, search.adaptive, smoothing)
-        mean, spread = np.array([location_and_spread(y) for y in data.y[rows].T]).T
-        offset = mean * (search.adaptive and trend != "none")
-        return cls(features, offset, np.where(spread > 0, spread, 1.0), trend)
+        if values is not None:  # The one place where the kind of target picks the loss
+            mean, spread = np.array([location_and_spread(y) for y in values.T]).T
+            offset = mean if recipe.centers_targets and trend != "none" else 0 * mean
+            return cls(features, offset, np.where(spread > 0, spread, 1.0), trend, SquaredError())
+        n, smoothing = len(data.outputs), None
+        if recipe.smoothing and settings.regularization != 0:
+            # In equal parts, it would swamp a rare class with false rows.
+            weights = None if data.weights is None else tempered(data.weights)
+            totals = np.bincount(data.y, weights, n)
+            smoothing = recipe.smoothing * totals / totals.sum()
+        return cls(features, np.zeros(n), np.ones(n), trend, recipe.class_loss, smoothing)
 
     def serves_as_well(self, fresh: "Scaler", data: Dataset, rows: np.ndarray) -> bool:
         """Whether this reads every column and gap that `fresh` does, on a like scale."""
@@ -78,11 +72,7 @@ class Scaler:
         )
 
     def samples(self, data: Dataset, rows: np.ndarray | slice) -> Samples:
-        y = data.y[rows]
-        if data.classes is None:
-            targets = ((y - self.offset) / self.scale).T
-        else:
-            targets = np.arange(len(data.classes))[:, None] == y
-        weights = np.ones(len(y)) if data.weights is None else data.weights[rows]
+        targets = ((data.wanted(rows) - self.offset) / self.scale).T
+        weights = np.ones(targets.shape[1]) if data.weights is None else data.weights[rows]
         inputs = encode(self.features, data.raw[rows])
-        return Samples(inputs, targets, weights, self.trend, self.log_loss, self.smoothing)
+        return Samples(inputs, targets, weights, self.trend, self.loss, self.smoothing)

@@ -1,6 +1,7 @@
 """Checking an estimator's parameters, and writing them as JSON."""
 
 import math
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from rbfront.model.writing import PathLike
 from rbfront.search import SEARCHES, Search
 from rbfront.search.base import Shape
 from rbfront.tuning.samples import Trend
@@ -28,6 +30,12 @@ class Settings:
     search_chooses: bool  # Whether a search that does not validate may pick the size its own way
     effort: float
     max_time: float
+    deadline: float  # On the monotonic clock, so that reading the table counts too
+    checkpoint: PathLike | None
+    n_jobs: int | None
+    verbose: int
+    random_state: Any
+    document: dict[str, Any]  # The parameters as a file holds them
 
     @classmethod
     def of(cls, params: dict[str, Any]) -> "Settings":
@@ -78,18 +86,21 @@ class Settings:
 
         cv = list(cv) if isinstance(cv, Iterator) else cv  # A warm start may split twice.
         search = SEARCHES[search]() if isinstance(search, str) else search
+        max_time = float(params["max_time"] or math.inf)
         return cls(
-            search,
-            params["shape"],
-            search.trend if params["trend"] == "auto" else params["trend"],
-            one_of("trend", "auto"),
-            int(params["min_units"]),
-            None if max_units is None else int(max_units),
-            None if automatic else float(params["regularization"]),
-            None if one_of("cv", "auto") and not search.validates else cv,
-            one_of("cv", "auto"),
-            float(params["effort"]),
-            float(params["max_time"] or math.inf),
+            search=search,
+            trend=search.recipe.trend if params["trend"] == "auto" else params["trend"],
+            trend_is_free=one_of("trend", "auto"),
+            min_units=int(params["min_units"]),
+            max_units=None if max_units is None else int(max_units),
+            regularization=None if automatic else float(params["regularization"]),
+            cv=None if one_of("cv", "auto") and not search.recipe.validates else cv,
+            search_chooses=one_of("cv", "auto"),
+            effort=float(params["effort"]),
+            max_time=max_time,
+            deadline=time.monotonic() + max_time,
+            document=settings_document(params),
+            **{k: params[k] for k in ("shape", "checkpoint", "n_jobs", "verbose", "random_state")},
         )
 
 

@@ -7,7 +7,6 @@ from scipy.linalg import cho_factor, cho_solve
 
 from rbfront.network import Network
 from rbfront.network.compiled.products import gram_of
-from rbfront.network.predictor import softmax
 from rbfront.tuning.samples import Samples
 
 
@@ -15,35 +14,31 @@ from rbfront.tuning.samples import Samples
 class WeightSums:
     """The sums over rows that give a Newton step on one network's output weights.
 
-    The step is exact for squared error. For log loss it uses one curvature for all classes, large
-    enough along each row to err towards a short step.
+    The step is exact for a quadratic loss, and errs on the short side for any other.
     """
 
     gram: np.ndarray  # Its lower triangle
-    pull: np.ndarray
+    gradient: np.ndarray  # Of minus half the loss
 
     @classmethod
     def of(cls, network: Network, block: Samples) -> "WeightSums":
         basis = block.basis(network.centers, network.radii)
-        outputs = np.vstack([network.weights, network.trend]).T @ basis / block.roots
-        if block.log_loss:
-            outputs = softmax(outputs, axis=0)
-        pull = basis @ ((block.aims - outputs) * block.roots).T
-        if block.log_loss:
-            basis *= np.sqrt(2 * (outputs * (1 - outputs)).max(axis=0) + 1e-2)
+        estimates = block.loss.link(network.coefficients.T @ basis / block.sqrt_weights)
+        gradient = basis @ ((block.smoothed_targets - estimates) * block.sqrt_weights).T
+        basis *= np.sqrt(block.loss.curvature_bound(estimates))
         gram = np.zeros((len(basis), len(basis)))
         gram_of(basis, gram)
-        return cls(gram, pull)
+        return cls(gram, gradient)
 
     def __add__(self, other: "WeightSums") -> "WeightSums":
-        return WeightSums(self.gram + other.gram, self.pull + other.pull)
+        return WeightSums(self.gram + other.gram, self.gradient + other.gradient)
 
     def step(self, network: Network, ridge: np.ndarray) -> Network:
-        weights, m = np.vstack([network.weights, network.trend]), network.n_units
+        weights, m = network.coefficients, network.n_units
         if not len(weights):
             return network
         # The jitter damps the step and not the weights, so it cannot make the fit worse.
         curvature = self.gram + np.diag(ridge + 1e-12 * (self.gram.diagonal() + 1))
         factor = cho_factor(curvature, lower=True)
-        weights += cho_solve(factor, self.pull - ridge[:, None] * weights)
+        weights += cho_solve(factor, self.gradient - ridge[:, None] * weights)
         return replace(network, weights=weights[:m], trend=weights[m:])

@@ -1,17 +1,19 @@
 """A network being fitted to samples: its weights, residuals and local descent."""
 
 import math
+from functools import partial
 from typing import Literal
 
 import numpy as np
 
 from rbfront.network import Network
 from rbfront.network.compiled.lanes import aligned
-from rbfront.tuning.clock import Clock
-from rbfront.tuning.lbfgs import LBFGS
-from rbfront.tuning.levenberg_marquardt import LevenbergMarquardt
-from rbfront.tuning.objective import Penalty, Workspace, evaluate, factorize
+from rbfront.network.units import Layout
+from rbfront.tuning import lbfgs, levenberg_marquardt
+from rbfront.tuning.clock import Clock, Stop
+from rbfront.tuning.objective import Penalty, evaluate
 from rbfront.tuning.samples import Samples
+from rbfront.tuning.workspace import Workspace, factorize
 
 Method = Literal["levenberg-marquardt", "l-bfgs"]
 
@@ -26,17 +28,14 @@ def step_work(samples: Samples, n_units: int, n_radii: int, method: Method) -> f
     """The nominal cost of one step of `method`."""
     n, d, t = samples.n_rows, samples.n_inputs, samples.n_outputs
     p, size = n_units + samples.n_trend_terms, n_units * (d + n_radii)
-    solving = (
-        n * t * (12 + 0.15 * p) if samples.log_loss else p * (n * (0.02 * p + 0.3 * t) + 4 * p)
-    )
-    work = 2000 + n * n_units * (1.5 + 0.25 * d) + solving + 30 * size
+    work = 2000 + n * n_units * (1.5 + 0.25 * d) + samples.loss.work(n, p, t) + 30 * size
     if method == "levenberg-marquardt":
         work += size * (n * (0.7 + 0.1 * p + 0.028 * size) + size * (3 + 0.012 * size))
     return work
 
 
 class Fit:
-    """Units on samples, with the best output weights for squared error, or given ones for log loss.
+    """Units on samples, with the best output weights for a quadratic loss, or else given ones.
 
     This is a mutable scratch object; `network()` takes an immutable snapshot.
     """
@@ -50,7 +49,7 @@ class Fit:
         ridge: np.ndarray | float = 0.0,
         penalty: Penalty | None = None,
     ) -> None:
-        """`weights` is (units + trend terms, outputs); only log loss needs it."""
+        """`weights` is (units + trend terms, outputs); a quadratic loss ignores it."""
         (m, s), d, t, n = radii.shape, samples.n_inputs, samples.n_outputs, samples.n_rows
         p = m + samples.n_trend_terms
         if centers.shape != (m, d) or s not in (1, d):
@@ -58,66 +57,40 @@ class Fit:
         self.samples, self.n_units, self.n_radii = samples, m, s
         self.work_done = _CALL_WORK
         self._damping = np.array([_DAMPING])  # Kept, so that a later descent need not learn it
-        self.point = np.zeros(m * (d + s) + p * t * samples.log_loss)
-        self._units = self.point[: m * (d + s)].reshape(m, d + s)
-        self._units[:, :d] = centers
-        self._units[:, d:] = np.log(radii)
-        if samples.log_loss and weights is not None:
-            self.point[m * (d + s) :] = weights.T.ravel()
+        self.layout = layout = Layout.of(m, d, s)
+        self.point = np.zeros(layout.weights_at + (0 if samples.loss.quadratic else p * t))
+        self.centers, self.log_radii = layout.split(self.point)
+        self.centers[:], self.log_radii[:] = centers, np.log(radii)
+        if not samples.loss.quadratic and weights is not None:
+            self.point[layout.weights_at :] = weights.T.ravel()
         basis = aligned(p + t, n)
         basis[m:p] = samples.trend_basis
-        basis[p:] = samples.weighted_aims
+        basis[p:] = samples.weighted_targets
         self._work = Workspace(
-            samples.inputs,
-            samples.roots,
-            basis,
-            np.empty(p),
-            np.empty((m, 2 * d)),
-            np.empty((p + t, p + t)),
-            np.empty((t, p)),
-            np.empty((t, n)),
-            np.empty((m, n)),
-            np.empty((m, 2 * d)),
-            np.empty((2, n)),
-            s,
-            samples.log_loss,
+            layout=layout,
+            loss=samples.loss.kernel,
+            inputs=samples.inputs,
+            sqrt_weights=samples.sqrt_weights,
+            basis=basis,
+            ridge=np.empty(p),
+            units=np.empty((m, 2 * d)),
+            gram=np.empty((p + t, p + t)),
+            weights=np.empty((t, p)),
+            residuals=np.empty((t, n)),
+            deltas=np.empty((m, n)),
+            moments=np.empty((m, 2 * d)),
+            spare=np.empty((2, n)),
         )
+        # Views, which each evaluation fills. Those of rows are scaled by `sqrt_weights`.
+        self.ridge, self.basis = self._work.ridge, basis[:p]  # (p,) and (p, rows)
+        self.weights = self._work.weights.T  # (p, outputs): the units', then the trend's
+        self.residuals = self._work.residuals  # (outputs, rows): targets less their estimates
         self.regularize(ridge, penalty or Penalty(np.zeros(d)))
-
-    @property
-    def centers(self) -> np.ndarray:
-        return self._units[:, : self.samples.n_inputs]
-
-    @property
-    def log_radii(self) -> np.ndarray:
-        return self._units[:, self.samples.n_inputs :]
-
-    @property
-    def ridge(self) -> np.ndarray:
-        return self._work.ridge
-
-    @property
-    def basis(self) -> np.ndarray:
-        """(units + trend terms, rows), scaled by the samples' `roots`."""
-        return self._work.basis[: len(self.ridge)]
-
-    @property
-    def weights(self) -> np.ndarray:
-        """(units + trend terms, outputs)."""
-        return self._work.weights.T
-
-    @property
-    def residuals(self) -> np.ndarray:
-        """(outputs, rows): aims less outputs or probabilities, scaled by `roots`."""
-        return self._work.residuals
 
     @property
     def loss(self) -> float:
         """The weighted sum of squared errors, or twice the negative log likelihood."""
-        if not self.samples.log_loss:
-            return float(np.vdot(self.residuals, self.residuals))
-        logs = np.log(np.maximum(self._probabilities(), 1e-16))
-        return float(-2 * (self.samples.aims * logs).sum(axis=0) @ self.samples.weights)
+        return self.samples.loss.value(self.residuals, self.samples)
 
     @property
     def mean_loss(self) -> float:
@@ -129,54 +102,53 @@ class Fit:
 
     def regularize(self, ridge: np.ndarray | float, penalty: Penalty) -> None:
         """Change the objective, and evaluate it."""
-        self._work.ridge[:] = ridge
+        self.ridge[:] = ridge
         self.penalty = penalty
         self._evaluate()
 
     def impose(self, weights: np.ndarray) -> None:
-        """Replace the solved weights of a squared-error fit, until it is next evaluated."""
+        """Replace the solved weights of a quadratic loss, until it is next evaluated."""
         self.weights[:] = weights
-        self.residuals[:] = self.samples.weighted_aims - weights.T @ self.basis
+        self.residuals[:] = self.samples.weighted_targets - weights.T @ self.basis
 
-    def curvature_roots(self) -> np.ndarray:
-        """Row scales under which least squares on `basis` mimics the loss near this fit."""
-        if not self.samples.log_loss:
-            return np.ones(self.samples.n_rows)
-        p = self._probabilities()
-        return np.sqrt((p * (1 - p)).mean(axis=0) + 1e-3)
+    def working_basis(self, basis: np.ndarray, power: int = 1) -> np.ndarray:
+        """Rows scaled, `power` times, so that least squares on them mimics the loss nearby."""
+        if self.samples.loss.quadratic:  # It is its own mimic, and the product would be a copy.
+            return basis
+        weights = self.samples.loss.working_weights(self.residuals, self.samples)
+        return basis * np.sqrt(weights) ** power
 
     def factor(self) -> np.ndarray:
         """A matrix whose lower triangle is the Cholesky factor of the weights' curvature."""
         work, p = self._work, len(self.ridge)
-        if self.samples.log_loss:
-            factorize(work.basis * self.curvature_roots(), work.ridge, work.gram)
+        if not self.samples.loss.quadratic:  # Otherwise solving the weights left it there.
+            factorize(self.working_basis(work.basis), work.ridge, work.gram)
         return work.gram[:p, :p]
 
     def tune(
         self, method: Method, steps: int, tolerance: float = 1e-9, clock: Clock | None = None
-    ) -> bool:
-        """Descend, and return whether steps stopped gaining a `tolerance` share of the value."""
+    ) -> Stop:
+        """Descend until steps gain under a `tolerance` share of the value. Say why it stopped."""
         if not len(self.point) or not math.isfinite(self.value):
-            return True
+            return Stop.CONVERGED if math.isfinite(self.value) else Stop.NON_FINITE
         self._damping[0] = min(self._damping[0], _DAMPING)
-        descent = (
-            LevenbergMarquardt(self.point, self._work, self.penalty, self._damping)
-            if method == "levenberg-marquardt"
-            else LBFGS(self.point, self._work, self.penalty, self._spreads())
-        )
-        cost = step_work(self.samples, self.n_units, self.n_radii, method)
-        converged = False
-        while steps > 0 and not converged and not (clock and clock.expired):
+        if method == "levenberg-marquardt":
+            marquardt = levenberg_marquardt.Marquardt.start(self._work, self._damping)
+            descend = partial(levenberg_marquardt.descend, marquardt)
+        else:
+            descend = partial(lbfgs.descend, lbfgs.LBFGS.start(len(self.point), self._spreads()))
+        cost, stop = step_work(self.samples, self.n_units, self.n_radii, method), Stop.STEP_LIMIT
+        while steps > 0 and stop is Stop.STEP_LIMIT:
+            if clock and clock.expired:
+                stop = Stop.CLOCK
+                break
             asked = min(steps, math.ceil(_WORK_BETWEEN_CHECKS / cost))
-            taken = descent.run(asked, float(tolerance))
-            converged, steps = taken < asked, steps - asked
-            self.work_done += cost * (taken + converged)
+            taken, code = descend(self.point, self._work, self.penalty, asked, float(tolerance))
+            stop, steps = Stop(code), steps - asked
+            self.work_done += cost * min(taken + 1, asked)
         self.work_done += _CALL_WORK
         self._evaluate()
-        return converged
-
-    def _probabilities(self) -> np.ndarray:
-        return self.samples.aims - self.residuals / self.samples.roots
+        return stop
 
     def _evaluate(self) -> None:
         self.value = evaluate(self.point, self._work, self.penalty, np.empty(len(self.point)))
@@ -185,18 +157,17 @@ class Fit:
     def _spreads(self) -> np.ndarray:
         """A cheap guess at the inverse curvature along each centre and log radius."""
         m, d, penalty = self.n_units, self.samples.n_inputs, self.penalty
-        phi = self.basis[:m]
-        if self.samples.log_loss:
-            self.factor()
-            phi = phi * self.curvature_roots()
+        self.factor()  # For the free weights' guess
+        phi = self.working_basis(self.basis[:m])
         energy = np.vecdot(phi, phi) * np.vecdot(self.weights[:m], self.weights[:m])
         # A new unit has no weight yet, and must not be thought free to go anywhere.
         energy = 2.5 * energy[:, None] + 0.04 * energy.sum() / max(m, 1)
         sharpness = np.exp(-2 * self.log_radii)
         extent = sharpness / (1 + _EXTENT * sharpness)  # Of the data under a unit, in its radii
         by_radius = penalty.sharpness if self.n_radii == d else penalty.sharpness.sum()
-        curvature = np.empty_like(self._units)
-        curvature[:, :d] = energy * sharpness * extent + penalty.center
-        curvature[:, d:] = 1.5 * d / self.n_radii * energy * extent**2
-        curvature[:, d:] += penalty.entry + 2 * by_radius * sharpness
-        return 1 / (curvature.ravel() + 1e-3 * self.value / self.samples.n_rows + 1e-300)
+        curvature = np.empty(self.layout.weights_at)
+        of_centers, of_radii = self.layout.split(curvature)
+        of_centers[:] = energy * sharpness * extent + penalty.center
+        of_radii[:] = 1.5 * d / self.n_radii * energy * extent**2
+        of_radii += penalty.entry + 2 * by_radius * sharpness
+        return 1 / (curvature + 1e-3 * self.value / self.samples.n_rows + 1e-300)

@@ -4,13 +4,15 @@ A step costs time in proportion to the parameters, where Levenberg-Marquardt's c
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from rbfront.network.compiled.blas import UPPER, potrs
 from rbfront.network.compiled.compiling import inner, kernel
-from rbfront.network.compiled.kernels import add_scaled
-from rbfront.tuning.objective import Penalty, Workspace, assign, differentiate, dot, evaluate
+from rbfront.tuning.clock import Stop
+from rbfront.tuning.objective import Penalty, differentiate, evaluate
+from rbfront.tuning.workspace import Workspace, add_scaled, assign, dot
 
 _MEMORY = 16
 _VALUE, _STORED, _SCALE, _QUIET = range(4)
@@ -18,30 +20,23 @@ _VALUE, _STORED, _SCALE, _QUIET = range(4)
 _PATIENCE = 4
 
 
-class LBFGS:
-    """A resumable descent from `point`, which it updates in place.
+class LBFGS(NamedTuple):
+    """A resumable descent.
 
-    The first guess at the inverse curvature is `spreads` for the units' parameters. For log loss,
-    the weights' is the inverse of the matrix whose Cholesky factor is in `work.gram`.
+    The first guess at the inverse curvature is `spreads` for the units' parameters. For any free
+    weights, it is the inverse of the matrix whose Cholesky factor is in `work.gram`.
     """
 
-    def __init__(
-        self, point: np.ndarray, work: Workspace, penalty: Penalty, spreads: np.ndarray
-    ) -> None:
-        self._arguments = (
-            point,
-            work,
-            penalty,
-            spreads,
-            np.array([math.nan, 0.0, 1.0, 0.0]),
-            np.empty((2, _MEMORY, len(point))),
-            np.empty((2, _MEMORY)),
-            np.empty((4, len(point))),
-        )
+    spreads: np.ndarray
+    state: np.ndarray
+    pairs: np.ndarray  # Past moves, and the gradient's changes over them
+    scalars: np.ndarray  # For each pair, its inner product and its share of the direction
+    vectors: np.ndarray
 
-    def run(self, steps: int, tolerance: float) -> int:
-        """Return the steps taken: fewer than asked once they gain under `tolerance`, relatively."""
-        return _descend(*self._arguments, steps, tolerance)
+    @classmethod
+    def start(cls, size: int, spreads: np.ndarray) -> "LBFGS":
+        state, pairs = np.array([math.nan, 0.0, 1.0, 0.0]), np.empty((2, _MEMORY, size))
+        return cls(spreads, state, pairs, np.empty((2, _MEMORY)), np.empty((4, size)))
 
 
 @inner
@@ -54,18 +49,11 @@ def _precondition(vector: np.ndarray, spreads: np.ndarray, work: Workspace) -> N
 
 
 @kernel
-def _descend(
-    point: np.ndarray,
-    work: Workspace,
-    penalty: Penalty,
-    spreads: np.ndarray,
-    state: np.ndarray,
-    pairs: np.ndarray,
-    scalars: np.ndarray,
-    vectors: np.ndarray,
-    steps: int,
-    tolerance: float,
-) -> int:
+def descend(
+    own: LBFGS, point: np.ndarray, work: Workspace, penalty: Penalty, steps: int, tol: float
+) -> tuple[int, int]:
+    """Move `point` until steps gain under the share `tol`. Return their number, and a `Stop`."""
+    spreads, state, pairs, scalars, vectors = own
     moves, changes, products, shares = pairs[0], pairs[1], scalars[0], scalars[1]
     half, trial_half, direction, trial = vectors[0], vectors[1], vectors[2], vectors[3]
     if math.isnan(state[_VALUE]):
@@ -91,7 +79,7 @@ def _descend(
         length = 1 / longest  # No radius changes by more than a factor of e in one step.
         while True:
             if not -slope * length > 1e-15 * value:
-                return taken
+                return taken, (Stop.NO_DESCENT if math.isfinite(slope) else Stop.NON_FINITE).value
             assign(trial, 1.0, point)
             add_scaled(trial, length, direction)
             gain = value - evaluate(trial, work, penalty, trial_half)
@@ -118,7 +106,7 @@ def _descend(
         else:  # The objective is concave along this step, so stride further.
             state[_SCALE] *= 2.0
         state[_VALUE] = value - gain
-        state[_QUIET] = state[_QUIET] + 1 if gain <= tolerance * value else 0.0
+        state[_QUIET] = state[_QUIET] + 1 if gain <= tol * value else 0.0
         if state[_QUIET] >= _PATIENCE:
-            return taken
-    return steps
+            return taken, Stop.CONVERGED.value
+    return steps, Stop.STEP_LIMIT.value

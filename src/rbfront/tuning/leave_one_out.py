@@ -10,9 +10,10 @@ import numpy as np
 from scipy.linalg.lapack import dpotri
 
 from rbfront.network import Network
-from rbfront.tuning.objective import factorize
+from rbfront.network.units import falloffs
 from rbfront.tuning.priors import Priors
 from rbfront.tuning.samples import Samples
+from rbfront.tuning.workspace import factorize
 
 # Moving a unit by its radius costs this share of the squared error, which keeps moves near-linear.
 _DAMPING = 0.1
@@ -23,7 +24,7 @@ def left_out_residuals(
 ) -> np.ndarray:
     """Return (outputs, rows) residuals of the rows that follow the `n_learned` training rows."""
     n, t = rows.n_rows, rows.n_outputs
-    residuals = (rows.targets - network.outputs(rows.inputs)) * rows.roots
+    residuals = (rows.targets - network.outputs(rows.inputs)) * rows.sqrt_weights
     loss = float((residuals[:, :n_learned] ** 2).sum())
     tangents = _tangents(network, rows, loss, n_learned, priors).reshape(n * t, -1)
     covariance = np.empty((n * t, n * t))
@@ -31,20 +32,21 @@ def left_out_residuals(
     # The factor's last corner is that of the held-out rows' covariance, given the others.
     precision = np.tril(dpotri(covariance[n_learned * t :, n_learned * t :], lower=True)[0])
     precision += np.tril(precision, -1).T
-    pulls = (precision @ residuals[:, n_learned:].T.ravel()).reshape(-1, t, 1)
-    own = np.einsum("ioiq->ioq", precision.reshape(len(pulls), t, -1, t))
-    return np.linalg.solve(own, pulls)[..., 0].T / rows.roots[n_learned:]
+    duals = (precision @ residuals[:, n_learned:].T.ravel()).reshape(-1, t, 1)
+    own = np.einsum("ioiq->ioq", precision.reshape(len(duals), t, -1, t))
+    return np.linalg.solve(own, duals)[..., 0].T / rows.sqrt_weights[n_learned:]
 
 
 def _tangents(
     network: Network, rows: Samples, loss: float, n_learned: int, priors: Priors
 ) -> np.ndarray:
     """(rows, outputs, parameters): derivatives, in prior deviations over the noise's."""
-    (m, s), n, t = network.radii.shape, rows.n_rows, rows.n_outputs
+    s, n, t = network.radii.shape[1], rows.n_rows, rows.n_outputs
     ridge, penalty = priors.objective(rows.take(slice(n_learned)), network, loss / n_learned)
     basis = rows.basis(network.centers, network.radii).T
     offsets = (rows.inputs.T[:, None] - network.centers) / network.radii
-    by_center = 2 * basis[:, :m, None] * offsets
+    falloff = falloffs(rows.inputs, network.centers, network.radii) * rows.sqrt_weights
+    by_center = 2 * falloff.T[..., None] * offsets
     by_radius = by_center * offsets
     if s == 1:
         by_radius = by_radius.sum(axis=2, keepdims=True)

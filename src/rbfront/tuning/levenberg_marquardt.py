@@ -6,56 +6,54 @@ and relative to the value, so that it vanishes as a fit becomes exact.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from rbfront.network.compiled.blas import PLAIN, TRANSPOSED, UPPER, gemm, potrf, potrs, syrk
 from rbfront.network.compiled.compiling import inner, kernel
-from rbfront.network.compiled.kernels import add_scaled
 from rbfront.network.compiled.lanes import aligned
 from rbfront.network.compiled.products import gram_of
-from rbfront.tuning.objective import Penalty, Workspace, assign, differentiate, dot, evaluate
+from rbfront.network.units import center_at, radius_at, steepen
+from rbfront.tuning.clock import Stop
+from rbfront.tuning.objective import Penalty, differentiate, evaluate
+from rbfront.tuning.workspace import Workspace, add_scaled, assign, dot
 
 _MOST_DAMPING = 1e8
 
 
-class LevenbergMarquardt:
-    """A resumable descent from `point`, which it updates in place, as it does `damping[0]`."""
+class Marquardt(NamedTuple):
+    """A resumable descent."""
 
-    def __init__(
-        self, point: np.ndarray, work: Workspace, penalty: Penalty, damping: np.ndarray
-    ) -> None:
-        size, p, n = len(point), len(work.ridge), len(work.roots)
-        self._arguments = (
-            point,
-            work,
-            penalty,
-            damping,
-            aligned(size, n),
-            np.empty((size, p)),
-            np.empty((2, size, size)),
-            np.empty((5, size)),
-        )
+    damping: np.ndarray  # One number, updated in place
+    jacobian: np.ndarray
+    shares: np.ndarray  # Of each basis function in each row of the Jacobian
+    matrices: np.ndarray
+    vectors: np.ndarray
 
-    def run(self, steps: int, tolerance: float) -> int:
-        """Return the steps taken: fewer than asked once one gains under `tolerance`, relatively."""
-        return _descend(*self._arguments, steps, tolerance)
+    @classmethod
+    def start(cls, work: Workspace, damping: np.ndarray) -> "Marquardt":
+        size, p, n = work.layout.weights_at, len(work.ridge), len(work.sqrt_weights)
+        buffers = map(np.empty, [(size, p), (2, size, size), (5, size)])
+        return cls(damping, aligned(size, n), *buffers)
 
 
 @inner
 def _jacobian(work: Workspace, jacobian: np.ndarray) -> None:
     """The derivative of each unit's activations by each of its parameters."""
-    (d, n), s = work.inputs.shape, work.n_radii
-    for j in range(len(work.units)):
-        phi = work.basis[j]
-        for k in range(s):
-            assign(jacobian[j * (d + s) + d + k], 0.0, phi)
+    (d, n), layout, falloff = work.inputs.shape, work.layout, work.spare[0]
+    for j in range(layout.n_units):
+        assign(falloff, 1.0, work.basis[j])
+        steepen(work.inputs, 0, work.units[j], falloff)
+        for k in range(layout.n_radii):
+            assign(jacobian[radius_at(layout, j, k)], 0.0, falloff)
         for k in range(d):
             x, center, factor = work.inputs[k], work.units[j, k], 2 * work.units[j, d + k] ** 2
-            by_center, by_radius = jacobian[j * (d + s) + k], jacobian[j * (d + s) + d + k % s]
+            by_center = jacobian[center_at(layout, j, k)]
+            by_radius = jacobian[radius_at(layout, j, k)]
             for i in range(n):
                 offset = x[i] - center
-                slope = factor * phi[i] * offset
+                slope = factor * falloff[i] * offset
                 by_center[i] = slope
                 by_radius[i] += slope * offset
 
@@ -66,7 +64,8 @@ def _curvature(
 ) -> None:
     """Write the lower triangle of the Gauss-Newton matrix."""
     (size, n), (t, p) = jacobian.shape, work.weights.shape
-    m, d, s = len(work.units), len(work.inputs), work.n_radii
+    layout = work.layout
+    m, d, s = layout.n_units, layout.n_inputs, layout.n_radii
     _jacobian(work, jacobian)
     # Subtracting the projection from the rows, not from their products, keeps twice the digits.
     gemm((TRANSPOSED, PLAIN, p, size, n, 1.0, work.basis, n, jacobian, n, 0.0, shares, p))
@@ -83,50 +82,40 @@ def _curvature(
             coupling = 0.0
             for o in range(t):
                 coupling += work.weights[o, j] * work.weights[o, other]
-            for a in range(d + s):
-                row = out[j * (d + s) + a, other * (d + s) : (other + 1) * (d + s)]
-                for b in range(d + s):
+            first, last = center_at(layout, other, 0), center_at(layout, other + 1, 0)
+            for a in range(center_at(layout, j, 0), center_at(layout, j + 1, 0)):
+                row = out[a, first:last]
+                for b in range(len(row)):
                     row[b] *= coupling
-                if a >= d:
-                    for b in range(d, d + s):
-                        row[b] += penalty.total + (penalty.row if j == other else 0.0)
-                    row[a] += penalty.column
+            for k in range(s):
+                row = out[radius_at(layout, j, k), radius_at(layout, other, 0) :]
+                for b in range(s):
+                    row[b] += penalty.total + (penalty.row if j == other else 0.0)
+                row[k] += penalty.column
         for k in range(d):
-            center, radius = j * (d + s) + k, j * (d + s) + d + k % s
+            center, radius = center_at(layout, j, k), radius_at(layout, j, k)
             sharpness = penalty.sharpness[k] * work.units[j, d + k] ** 2
             out[center, center] += penalty.center
             out[radius, radius] += 2 * sharpness + penalty.entry * s / d
 
 
 @kernel
-def _descend(
-    point: np.ndarray,
-    work: Workspace,
-    penalty: Penalty,
-    damping: np.ndarray,
-    jacobian: np.ndarray,
-    shares: np.ndarray,
-    matrices: np.ndarray,
-    vectors: np.ndarray,
-    steps: int,
-    tolerance: float,
-) -> int:
-    size, d, s = len(point), len(work.inputs), work.n_radii
-    curvature, damped = matrices[0], matrices[1]
-    half, trial_half, step, trial, metric = (
-        vectors[0],
-        vectors[1],
-        vectors[2],
-        vectors[3],
-        vectors[4],
-    )
+def descend(
+    own: Marquardt, point: np.ndarray, work: Workspace, penalty: Penalty, steps: int, tol: float
+) -> tuple[int, int]:
+    """Move `point` until steps gain under the share `tol`. Return their number, and a `Stop`."""
+    damping, jacobian, shares, matrices, vectors = own
+    size, layout, d = len(point), work.layout, len(work.inputs)
+    curvature, damped, metric = matrices[0], matrices[1], vectors[4]
+    half, trial_half, step, trial = vectors[0], vectors[1], vectors[2], vectors[3]
     value = evaluate(point, work, penalty, half)
     for taken in range(steps):
         differentiate(work, half)
         _curvature(work, penalty, jacobian, shares, curvature)
-        for a in range(size):
-            k = a % (d + s)
-            metric[a] = value * (work.units[a // (d + s), d + k] ** 2 if k < d else 1.0)
+        for j in range(layout.n_units):
+            for k in range(d):
+                metric[center_at(layout, j, k)] = value * work.units[j, d + k] ** 2
+                metric[radius_at(layout, j, k)] = value
         growth, trial_value = 2.0, math.inf
         while True:
             for a in range(size):
@@ -143,7 +132,8 @@ def _descend(
             damping[0] *= growth
             growth *= 2.0
             if damping[0] > _MOST_DAMPING:
-                return taken
+                finite = math.isfinite(dot(half, half))
+                return taken, (Stop.NO_DESCENT if finite else Stop.NON_FINITE).value
         # Nielsen's (1999) rule: relax by how well the quadratic model foresaw the gain.
         gain, foreseen = value - trial_value, -dot(step, half)
         for a in range(size):
@@ -153,6 +143,6 @@ def _descend(
         value = trial_value
         assign(point, 1.0, trial)
         assign(half, 1.0, trial_half)
-        if gain <= tolerance * value:
-            return taken
-    return steps
+        if gain <= tol * value:
+            return taken, Stop.CONVERGED.value
+    return steps, Stop.STEP_LIMIT.value

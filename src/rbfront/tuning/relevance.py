@@ -34,7 +34,7 @@ def error_reduction_ratios(fit: Fit) -> np.ndarray:
     explained = np.zeros(m)
     for unit, gain in forward_selection(triangle[:m, :m].T, triangle[:m, m:]):
         explained[unit] = gain
-    everything = fit.samples.weighted_aims
+    everything = fit.samples.weighted_targets
     return explained / (np.vdot(everything, everything) or 1.0)
 
 
@@ -44,7 +44,7 @@ def _triangle(fit: Fit) -> np.ndarray:
     This is R in the QR factorisation of [trend, units, targets], less the trend's part.
     """
     m, basis = fit.n_units, fit.basis
-    stacked = np.concatenate([basis[m:], basis[:m], fit.samples.weighted_aims])
+    stacked = np.concatenate([basis[m:], basis[:m], fit.samples.weighted_targets])
     size, n_terms = len(stacked), len(basis) - m
     factored = dgeqrf(stacked.T, overwrite_a=True)[0][:size]
     square = np.zeros((size, size))  # There may be fewer samples than columns.

@@ -18,10 +18,10 @@ def sparse_slopes(samples: Samples) -> np.ndarray | None:
     """
     n, d = samples.n_rows, samples.n_inputs
     wide = d >= max(n / 4, _FEWEST_INPUTS) and n <= _MOST_ROWS
-    if not wide or samples.log_loss:
+    if not wide or not samples.loss.has_noise:
         return None
     X, y = (
-        (rows - np.average(rows, axis=1, weights=samples.weights)[:, None]) * samples.roots
+        (rows - np.average(rows, axis=1, weights=samples.weights)[:, None]) * samples.sqrt_weights
         for rows in (samples.inputs, samples.targets)
     )
     if not y.any():

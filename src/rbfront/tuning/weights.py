@@ -13,8 +13,7 @@ from scipy.linalg import qr_multiply, solve_triangular
 
 from rbfront.network import Network
 from rbfront.network.compiled.compiling import kernel, summing_kernel
-from rbfront.network.compiled.kernels import BLOCK, activate_unit
-from rbfront.network.network import pack_units
+from rbfront.network.units import BLOCK, activate_unit, pack_units
 from rbfront.tuning.samples import Samples
 
 # Singular values under this share of the largest are rounding, and count as zero.
@@ -90,7 +89,7 @@ def _sum_squares(
     """Fill `errors`, with NaN where a basis is ill conditioned. Return the last factor."""
     width = int(sizes.max()) + samples.n_trend_terms + samples.n_outputs
     factor, block = np.empty((width, width)), np.empty((width, BLOCK))
-    rows = samples.inputs, samples.roots, samples.trend_basis, samples.weighted_aims
+    rows = samples.inputs, samples.sqrt_weights, samples.trend_basis, samples.weighted_targets
     _factor_each(*rows, units, sizes.astype(np.int64), factor, block, np.empty(width), errors)
     return factor
 
@@ -98,7 +97,7 @@ def _sum_squares(
 @kernel
 def _factor_each(
     inputs: np.ndarray,
-    roots: np.ndarray,
+    sqrt_weights: np.ndarray,
     trend: np.ndarray,
     targets: np.ndarray,
     units: np.ndarray,
@@ -116,13 +115,13 @@ def _factor_each(
         for j in range(width):
             for k in range(width):
                 factor[j, k] = 0.0
-        for index in range((len(roots) + BLOCK - 1) // BLOCK):
+        for index in range((len(sqrt_weights) + BLOCK - 1) // BLOCK):
             start = index * BLOCK
-            scale = roots[start : start + BLOCK]
+            scale = sqrt_weights[start : start + BLOCK]
             for j in range(width):
                 column = block[j, : len(scale)]
                 if j < m:
-                    activate_unit(inputs, start, units[first + j], roots, column)
+                    activate_unit(inputs, start, units[first + j], sqrt_weights, column)
                 else:
                     source = trend[j - m, start:] if j < n_terms else targets[j - n_terms, start:]
                     for i in range(len(column)):

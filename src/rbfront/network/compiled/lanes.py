@@ -4,6 +4,7 @@ The compiler vectorises only innermost loops, so a sum over inputs would go thro
 term. With lanes it does not. They mix with floats under +, - and *, on any processor.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +14,9 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, models, overload, register_model
+from numpy.polynomial import Chebyshev, Polynomial
+
+from rbfront.network.compiled.compiling import inlined
 
 # Eight registers' worth, so that one's result is ready by the time that its turn comes again.
 MOST_LANES = 64
@@ -136,3 +140,30 @@ def store(typing_context: Any, array: Any, start: Any, lanes: Any) -> Any:
                 _masked(builder, "store", ir.VoidType(), values[2], address, _ALIGNMENT, inside)
 
     return (types.void(array, types.intp, lanes), generate) if array.layout == "C" else None
+
+
+# exp(-80) is 2e-35. Flushing beyond it keeps products of activations clear of denormals.
+_LARGEST_EXPONENT = 80.0
+_LOG2_E = math.log2(math.e)
+_LN2_HIGH, _LN2_LOW = 6.93147180369123816490e-01, 1.90821492927058770002e-10
+_ROUNDER = 1.5 * 2.0**52 + 1023  # Adding it leaves the biased, rounded exponent in the low bits.
+# (exp(r) - 1 - r) / r^2 for |r| <= log(2) / 2: Taylor's series, economised by Chebyshev's.
+_POLYNOMIAL = tuple(
+    Polynomial([1 / math.factorial(power) for power in range(2, 16)])
+    .convert(domain=(-0.35, 0.35), kind=Chebyshev)
+    .truncate(10)
+    .convert(kind=Polynomial)
+    .coef.tolist()
+)
+
+
+@inlined
+def decayed(v: Any) -> Any:
+    """exp(-v) of lanes that are 0 or more, to within 2 ulp. libm's exp takes one at a time."""
+    rounded = _ROUNDER - v * _LOG2_E
+    k = _ROUNDER - rounded
+    r = (k * _LN2_HIGH - v) + k * _LN2_LOW
+    c = _POLYNOMIAL
+    value = (((((c[9] * r + c[8]) * r + c[7]) * r + c[6]) * r + c[5]) * r + c[4]) * r + c[3]
+    value = ((((value * r + c[2]) * r + c[1]) * r + c[0]) * r + 1.0) * r + 1.0
+    return zero_where_negative(times_power_of_two(value, rounded), _LARGEST_EXPONENT - v)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg.lapack import dpotri, dtrtri
 
 from rbfront.network import Network
-from rbfront.network.network import activations
+from rbfront.network.units import activations
 from rbfront.tuning.fit import Fit
 
 _CANDIDATES, _CANDIDATES_A_UNIT = 24, 4
@@ -20,7 +20,7 @@ def grow(
     rows = np.searchsorted(
         misfit, rng.random(_CANDIDATES + _CANDIDATES_A_UNIT * count) * misfit[-1]
     )
-    draw = _on_clumps if fit.samples.log_loss else _on_rows
+    draw = _on_rows if fit.samples.loss.has_noise else _on_clumps
     centers, radii = draw(fit, rows, rng)
     if sparse_slopes is not None and fit.n_radii > 1:
         # Among so many inputs, descent alone would not find the few that matter.
@@ -74,8 +74,8 @@ def add_best(fit: Fit, centers: np.ndarray, radii: np.ndarray, count: int) -> Ne
     units have zero weight, so the network's outputs are the fit's.
     """
     m, samples = fit.n_units, fit.samples
-    phi = activations(samples.inputs, centers, radii, samples.roots)
-    weighted = phi * fit.curvature_roots() ** 2 if samples.log_loss else phi
+    phi = activations(samples.inputs, centers, radii, samples.sqrt_weights)
+    weighted = fit.working_basis(phi, power=2)
     reach, overlap = phi @ fit.residuals.T, fit.basis @ weighted.T
     if len(overlap):
         overlap = np.tril(dtrtri(fit.factor(), lower=True)[0]) @ overlap

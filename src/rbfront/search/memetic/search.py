@@ -9,29 +9,36 @@ from typing import ClassVar
 import numpy as np
 
 from rbfront.network import Network
-from rbfront.search.base import Problem, Round, Search, State
+from rbfront.search.base import Problem, Recipe, Round, Search, State
 from rbfront.search.checks import require_number
 from rbfront.search.memetic.archive import Archive, rows_for
-from rbfront.search.memetic.schedule import Plan, plan_round
+from rbfront.search.memetic.policy import Policy
+from rbfront.search.memetic.schedule import Evidence, Memory, Plan, Spent, ladder, up_to
 from rbfront.search.memetic.variation import RATES
-from rbfront.tuning.samples import Trend
+from rbfront.tuning.losses.log_loss import LogLoss
 
-_MOST_LAPS = 12
 _POLISHING_SHARE, _CLEAN_POLISHING_SHARE = 0.35, 0.12
-_FOCUS_ODDS = 5.0
-_NEWS = 0.99  # A child with this share of the elite's loss, or less, is passed on at once.
 
 
 @dataclass(frozen=True)
-class Memetic(Search):
+class Memetic(Search[Memory, Plan]):
     """`islands` is the number of populations, which exchange their elites between rounds."""
 
     islands: int = 1
 
     name: ClassVar[str] = "memetic"
-    trend: ClassVar[Trend] = "linear"
-    validates: ClassVar[bool] = True
-    adaptive: ClassVar[bool] = True
+    policy: ClassVar[Policy] = Policy()
+    recipe: ClassVar[Recipe] = Recipe(
+        trend="linear",
+        class_loss=LogLoss(),
+        smoothing=0.025,  # So that every row shapes the boundary, and not only the few on it
+        validates=True,
+        leaves_one_out=True,
+        samples_rows=True,
+        centers_targets=True,
+        compresses_tails=True,
+        guards=True,
+    )
 
     def __post_init__(self) -> None:
         require_number(self, "islands", 1, whole=True)
@@ -44,36 +51,42 @@ class Memetic(Search):
         return rows_for(problem.samples, n_units)
 
     def plan(self, problem: Problem, state: State, losses: dict[int, float]) -> Plan:
-        return plan_round(problem, state, losses)
+        if not state.elites:
+            return Plan(up_to(ladder(problem), 0, self.policy.first_sizes))
+        return self.policy.plan(Evidence(problem, state, losses))
 
-    def advance(self, problem: Problem, state: State, round: Round) -> State:
-        archive, plan = Archive(problem, state, round), round.plan
+    def recall(self, arrays: dict[str, np.ndarray]) -> Memory:
+        return Memory(tuple(arrays["losses"]), tuple(Spent(*row) for row in arrays["rounds"]))
+
+    def advance(self, problem: Problem, state: State[Memory], round: Round[Plan]) -> State:
+        archive = Archive(self.policy, problem, state, round)
+        plan, loss = archive.plan, problem.samples.loss
         if not state.generations_done:
             _refit(archive)
         if plan.afresh:
             _regrow(archive)
         elif plan.clean or plan.breeding or (plan.last and self.islands > 1):
-            _welcome(archive, round.immigrants)
+            _welcome(archive, round.immigrants if self.policy.welcome_immigrants else ())
         _extend(archive)
         if plan.breeding:
             _breed(archive)
-        if plan.clean or plan.breeding:
+        if self.policy.level and (plan.clean or plan.breeding):
             _level(archive)
 
-        losses = np.array([archive.losses[size] for size in sorted(archive.elites)])
-        outputs, least = problem.samples.n_outputs, float(losses.min())
+        losses = tuple(archive.losses[size] for size in sorted(archive.elites))
+        least = float(min(losses)) / loss.multiple(problem.samples.n_outputs)
         row = {
             "generation": len(state.history),
             "n_units": max(archive.elites),
-            "train_error": least / 2 if problem.classifying else problem.error(least / outputs),
+            "train_error": loss.error(least, problem.target_scale),
             "children": archive.children,
         }
-        rounds = [*state.memory.get("rounds", ()), (plan.error, plan.breeding, archive.work)]
+        spent = Spent(plan.error, plan.breeding, archive.work)
         return replace(
             state,
             elites=archive.elites,
             history=(*state.history, row),
-            memory={"losses": losses, "rounds": np.array(rounds)},
+            memory=Memory(losses, (*(state.memory or Memory()).rounds, spent)),
             finished=plan.last,
         )
 
@@ -92,7 +105,7 @@ def _refit(archive: Archive) -> None:
     fit = archive.start(empty)
     for _ in range(8):
         before = fit.value
-        if archive.lap(fit) and math.isclose(fit.value, before, rel_tol=1e-2):
+        if archive.tune(fit).is_final and math.isclose(fit.value, before, rel_tol=1e-2):
             break
     archive.elites[0], archive.losses[0] = fit.network(), fit.mean_loss
     for size, elite in earlier.items():
@@ -112,10 +125,10 @@ def _extend(archive: Archive) -> None:
     """Fill each planned size greedily from the next smaller one."""
     effort = archive.problem.effort
     care = max(effort, min(80 * effort, 1))  # Less effort cuts the breeding long before this.
-    laps = max(1, round((3 if archive.plan.clean else 2) * care**0.5))
+    stages = max(1, round((3 if archive.plan.clean else 2) * care**0.5))
     for smaller, size in pairwise(archive.plan.sizes):
         if size not in archive.elites and not archive.clock.expired:
-            archive.race(archive.resized(archive.elites[smaller], size), laps)
+            archive.race(archive.resized(archive.elites[smaller], size), stages)
 
 
 def _in_focus(archive: Archive, size: int) -> bool:
@@ -140,6 +153,7 @@ def _welcome(archive: Archive, immigrants: Sequence[Network]) -> None:
 def _breed(archive: Archive) -> None:
     """Polish the likeliest sizes, then make children until the round's work is spent."""
     plan, problem, rng, begun = archive.plan, archive.problem, archive.rng, archive.work
+    policy, polishing = archive.policy, _CLEAN_POLISHING_SHARE if plan.clean else _POLISHING_SHARE
     sizes = [size for size in plan.sizes if size >= max(problem.min_units, 1)]
     if rows_for(problem.samples, plan.focus) < problem.samples.n_rows:
         # On samples, a fold's elites are as good as this run's own children, and so count as such.
@@ -150,11 +164,11 @@ def _breed(archive: Archive) -> None:
         return archive.work - begun >= share * plan.breeding or archive.clock.expired
 
     for size in sorted(sizes, key=lambda size: abs(math.log(size / (1.05 * plan.focus + 0.1)))):
-        while not spent(_CLEAN_POLISHING_SHARE if plan.clean else _POLISHING_SHARE):
+        while policy.polish and not spent(polishing):
             if not archive.race(archive.elites[size], 2) or rng.random() < 0.4:
                 break
     # A caller who sets max_units wants the whole front; others want its best size.
-    favour = _FOCUS_ODDS if problem.max_units is None else 1.0
+    favour = policy.focus_odds if policy.favour_focus and problem.max_units is None else 1.0
     odds = np.array([favour if _in_focus(archive, size) else 1.0 for size in sizes])
     operators, rates = list(RATES), np.array(list(RATES.values()))
     news: list[tuple[int, int]] = []  # A real gain is passed on to the next sizes at once.
@@ -166,8 +180,8 @@ def _breed(archive: Archive) -> None:
             size = int(rng.choice(sizes, p=odds / odds.sum()))
             child = operators[rng.choice(len(rates), p=rates / rates.sum())](archive, size)
         before = archive.losses[size]
-        won = archive.race(child, _MOST_LAPS, until=begun + plan.breeding)
-        if won and archive.losses[size] < _NEWS * before:
+        won = archive.race(child, policy.most_stages, until=begun + plan.breeding)
+        if policy.pass_on_gains and won and archive.losses[size] < policy.worth_passing_on * before:
             at = sizes.index(size)
             around = ((size, other) for other in sizes[max(at - 1, 0) : at + 2] if other != size)
             news += [pair for pair in around if pair not in news]

@@ -25,7 +25,7 @@ def move(archive: Archive, size: int) -> Network:
 def overgrow(archive: Archive, size: int) -> Network:
     """Add a few units, let all settle, and remove those that then matter least."""
     fit = archive.start(archive.resized(archive.elites[size], size + _few(archive, size)), size)
-    archive.lap(fit)
+    archive.tune(fit)
     return archive.resized(fit.network(), size, temperature=0.5)
 
 

@@ -9,19 +9,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain
 from statistics import median
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rbfront.network import Network, Predictor
 from rbfront.search.base import Problem, Round, State
 from rbfront.search.moea.first_population import Units, random_units, units_in
+from rbfront.search.moea.state import Memory, Options, Progress
 from rbfront.search.operators import MUTATIONS, UNITS_ADDED, Mutation, crossover, draw
 from rbfront.search.pareto import shared_fitness, universal_sample
 from rbfront.tuning.fit import Fit
-
-if TYPE_CHECKING:
-    from rbfront.search.moea.search import MOEA
 
 _ROUND_WORK = 0.5e9  # Nominal nanoseconds
 _CHILD_WORK = 100e3  # What an operator costs beside the fits
@@ -60,8 +58,8 @@ def history_row(
         "generation": generation,
         "evaluations": evaluations,
         "n_units": elites[-1].network.n_units,
-        "train_error": problem.error(elites[-1].loss / entries),
-        "median_error": problem.error(median(one.loss for one in population) / entries),
+        "train_error": problem.rmse(elites[-1].loss / entries),
+        "median_error": problem.rmse(median(one.loss for one in population) / entries),
         "front_size": len(elites),
     }
 
@@ -70,7 +68,7 @@ class Evolution:
     """A `State` unpacked for one round's work."""
 
     def __init__(
-        self, settings: "MOEA", problem: Problem, sizes: range, state: State, round: Round
+        self, settings: Options, problem: Problem, sizes: range, state: State[Memory], round: Round
     ) -> None:
         self._settings, self._problem, self._sizes, self._state = settings, problem, sizes, state
         self._rng, self._clock, self._work = round.rng, round.clock, 0.0
@@ -82,13 +80,12 @@ class Evolution:
         self._population: list[Individual] = []
         self._elites: list[Individual] = []
         self._evaluations, self._unfinished_up_to = 0, self._sizes[-1]
-        if state.generations_done:  # Otherwise any memory is of another fit, maybe of other rows.
+        if state.memory and state.generations_done:  # Or else it is of another fit's rows.
             networks = chain(state.population, state.elites.values())
-            facts = state.memory["losses"].tolist(), (state.memory["settled"] > 0).tolist()
-            everyone = list(map(Individual, networks, *facts))
+            everyone = list(map(Individual, networks, state.memory.losses, state.memory.settled))
             self._population = everyone[: len(state.population)]
             self._elites = everyone[len(state.population) :]
-            self._evaluations, self._unfinished_up_to = map(int, state.memory["progress"])
+            self._evaluations, self._unfinished_up_to = state.memory.progress
 
     def advance(self, given: Iterable[Predictor]) -> State:
         if not self._population:
@@ -100,18 +97,14 @@ class Evolution:
                 self._breed()
             else:
                 self._finish_one()
-        everyone = self._population + self._elites
+        _, losses, settled = zip(*self._population, *self._elites, strict=True)
         return replace(
             self._state,
             elites={one.network.n_units: one.network for one in self._elites},
             population=tuple(one.network for one in self._population),
             history=tuple(self._history),
             finished=not self._unfinished_up_to,
-            memory={
-                "losses": np.array([one.loss for one in everyone]),
-                "settled": np.array([one.settled for one in everyone], dtype=float),
-                "progress": np.array([self._evaluations, self._unfinished_up_to], dtype=float),
-            },
+            memory=Memory(losses, settled, Progress(self._evaluations, self._unfinished_up_to)),
         )
 
     @property
@@ -212,7 +205,7 @@ class Evolution:
         if self._clock.expired:
             return individual
         fit = Fit(self._problem.samples, individual.network.centers, individual.network.radii)
-        settled = fit.tune("levenberg-marquardt", steps, tolerance, self._clock)
+        settled = fit.tune("levenberg-marquardt", steps, tolerance, self._clock).is_final
         self._work += fit.work_done
         if fit.loss < individual.loss:
             return Individual(fit.network(), fit.loss, settled)

@@ -14,6 +14,7 @@ from rbfront.search.base import Problem, Round, Search, State
 from rbfront.search.checks import is_number, refuse, require_number, require_plain_spheres
 from rbfront.search.moea.first_population import as_predictor
 from rbfront.search.moea.generations import Evolution, Individual, history_row
+from rbfront.search.moea.state import Memory, Options, Progress, Scope
 from rbfront.search.operators import MUTATIONS, Mutation
 
 _MOST_BYTES = 4e9
@@ -21,7 +22,7 @@ _MOST_UNITS_BY_DEFAULT = 25
 
 
 @dataclass(frozen=True)
-class MOEA(Search):
+class MOEA(Options, Search[Memory, Scope]):
     """Evolve spherical units towards the Pareto front of size and training error.
 
     population        networks in a generation
@@ -36,17 +37,6 @@ class MOEA(Search):
     max_evaluations   the most networks to evaluate, be it in the middle of a generation
     first_population  networks from a fitted `front_`, or (centres, radii) in the caller's units
     """
-
-    population: int = 25
-    generations: int = 1000
-    operators: Any = (("svdp", 1.0), ("olsp", 1.0), ("split", 4.0), ("golsm", 1.0), ("gsvdm", 1.0))
-    crossover_rate: float = 0.2
-    mutation_rate: float = 0.9
-    niche_radius: float = 0.25
-    local_steps: int = 4
-    final_steps: int = 1000
-    max_evaluations: int | None = None
-    first_population: Any = ()
 
     name: ClassVar[str] = "moea"
 
@@ -80,11 +70,14 @@ class MOEA(Search):
             )
         self._check_first_population(problem, sizes)
 
-    def plan(self, problem: Problem, state: State, losses: dict[int, float]) -> tuple[range, int]:
-        """The sizes to evolve, and the number of rows by which a run can tell that it is a fold."""
-        return self._sizes(problem), problem.samples.n_rows
+    def plan(self, problem: Problem, state: State, losses: dict[int, float]) -> Scope:
+        return Scope(self._sizes(problem), problem.samples.n_rows)
 
-    def advance(self, problem: Problem, state: State, round: Round) -> State:
+    def recall(self, arrays: dict[str, np.ndarray]) -> Memory:
+        losses, settled = arrays["losses"].tolist(), (arrays["settled"] > 0).tolist()
+        return Memory(tuple(losses), tuple(settled), Progress(*map(int, arrays["progress"])))
+
+    def advance(self, problem: Problem, state: State[Memory], round: Round[Scope]) -> State:
         samples = problem.samples
         if not samples.n_inputs:  # Every column is constant, so every network is too.
             return _constant(problem, state)

@@ -17,7 +17,6 @@ from sklearn.model_selection import KFold, TimeSeriesSplit
 from rbfront.search import MOEA, DifferentialEvolution, Memetic, Newrb
 from rbfront.training.campaign import campaign
 from rbfront.training.checkpoint import Checkpoint
-from rbfront.training.fitting import Training
 from rbfront.training.progress import progress_bar
 
 X, Y = hill_samples()
@@ -241,12 +240,12 @@ def test_progress_on_a_terminal_leaves_room_for_ctrl_c_and_erases_itself(monkeyp
 
 
 def test_ctrl_c_while_the_front_is_measured_keeps_it(monkeypatch):
-    def interrupted(self):
+    def interrupted(*arguments):
         monkeypatch.undo()
         raise KeyboardInterrupt
 
     model = regressor(cv=2)
-    monkeypatch.setattr(Training, "model", interrupted)
+    monkeypatch.setattr("rbfront.training.fitting.assess", interrupted)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, Y)
     assert_same_fit(model, regressor(cv=2).fit(X, Y))

@@ -1,0 +1,137 @@
+"""The default search's policy: when it grows the front, breeds it, or stops.
+
+Effort follows the evidence. Noisy data stops improving almost at once, and is left there. Clean
+data goes on improving, and gets second-order steps and the whole budget.
+"""
+
+import math
+from dataclasses import dataclass, replace
+
+from rbfront.search.memetic.schedule import Evidence, Plan, up_to
+
+
+@dataclass(frozen=True)
+class Policy:
+    """Each boolean switches one rule; `benchmarks.ablation` measures what each is worth."""
+
+    clean_if_precise: bool = True
+    clean_if_falling: bool = True
+    clean_if_capped: bool = True  # Size, not noise, then limits the error.
+    clean_if_bred: bool = True
+    second_start: bool = True  # On few rows, priors for noise hide how clean the data is.
+    grow_while_cheap: bool = True
+    breed_early: bool = True  # On many rows, better small networks may make dear ones needless.
+    breed_late: bool = True
+    floor_noise: bool = True
+    use_second_order: bool = True
+    drop_hopeless: bool = True
+    welcome_immigrants: bool = True
+    polish: bool = True
+    favour_focus: bool = True
+    pass_on_gains: bool = True
+    level: bool = True
+    guard: bool = True
+
+    # Errors, in standard deviations of the target
+    worth_a_second_start: float = 0.15
+    promising: float = 0.06
+    precise: float = 0.01
+    exact: float = 4e-6
+    # Shares of an error or a loss
+    noise_share: float = 0.45  # A training error so far under the held-out one only fits noise.
+    worth_breeding: float = 0.975  # A round that leaves less earns another.
+    worth_passing_on: float = 0.99
+    # Rows and sizes
+    few_rows: int = 500
+    many_rows: int = 2000
+    first_sizes: int = 5
+    patience: float = 1.7  # The front grows to this multiple of its best size.
+    focus_odds: float = 5.0
+    # Work for each run, in the nominal nanoseconds of `tuning.fit.step_work`
+    most_work: float = 1.1e9
+    most_work_a_row: float = 6e4
+    cheap_growth: float = 2e7
+    early_breeding_a_row: float = 2e4
+    first_breeding: float = 1.2e8  # With two inputs or fewer, where local minima are many;
+    first_share: float = 0.2  # otherwise this share of what growing took,
+    least_breeding: float = 1.5e7  # or this.
+    longest_round: float = 3e8
+    dearest_second_order_step: float = 2e7
+    # Racing
+    most_stages: int = 12
+    hope: int = 6  # A child races on while this many more stages like its last would win.
+    real_gain: float = 2.0  # In score: twice the log of a likelihood ratio
+
+    def plan(self, seen: Evidence) -> Plan:
+        front = tuple(size for size in seen.sizes if size <= seen.reached)
+        plan = Plan(front, seen.focus, seen.error, self.is_clean(seen))
+        if not seen.n_rounds:  # A warm start, whose first round fits the elites to the present rows
+            return plan
+        if self.starts_again(seen):
+            return replace(plan, clean=True, afresh=True)
+        if not self.grows(seen, plan.clean):
+            work = self.late_breeding(seen, plan.clean)
+            return replace(plan, breeding=work, last=not work)
+        if work := self.early_breeding(seen):
+            return replace(plan, breeding=work)
+        top = min(1.5 * seen.reached + 2, math.inf if seen.asked else self.largest_size(seen))
+        return replace(plan, sizes=up_to(seen.sizes, seen.reached, top))
+
+    def is_clean(self, seen: Evidence) -> bool:
+        precise = (3 if seen.n_rows <= self.few_rows else 1) * self.precise
+        signs = (
+            self.clean_if_precise and seen.error < precise,
+            self.clean_if_falling and seen.error < self.promising and seen.fall < 0.7,
+            self.clean_if_capped and seen.capped and seen.fall < 0.85,
+            self.clean_if_bred and math.prod(seen.yields) < 0.75 and seen.n_rows < self.many_rows,
+        )
+        return seen.problem.samples.loss.has_noise and any(signs)
+
+    def starts_again(self, seen: Evidence) -> bool:
+        due = self.second_start and seen.n_rounds_ever == 1 and seen.problem.samples.loss.has_noise
+        return due and seen.n_rows <= self.few_rows and seen.error < self.worth_a_second_start
+
+    def least_noise(self, plan: Plan) -> float:
+        floored = self.floor_noise and plan.focus and not plan.clean
+        return (self.noise_share * plan.error) ** 2 if floored else 0.0
+
+    def budget(self, seen: Evidence) -> float:
+        by_size = self.most_work * min(seen.sizes[-1] / 5, 1) ** 2
+        return max(by_size, self.most_work_a_row * seen.n_rows) * seen.problem.effort
+
+    def largest_size(self, seen: Evidence) -> float:
+        patience = 1.2 if seen.error < self.precise else self.patience
+        size = patience * seen.focus + 2 + seen.problem.samples.n_outputs
+        cheap = seen.growing < self.cheap_growth * seen.problem.effort and seen.error > self.precise
+        return 2 * size + 4 if self.grow_while_cheap and cheap else size
+
+    def grows(self, seen: Evidence, clean: bool) -> bool:
+        spent = clean and seen.growing > self.budget(seen)
+        hopeful = seen.reached < self.largest_size(seen) and seen.error > self.exact and not spent
+        return not seen.capped and (seen.asked or hopeful)
+
+    def early_breeding(self, seen: Evidence) -> float:
+        """The work to spend on children before growing further."""
+        due = self.breed_early and seen.n_rows >= self.many_rows and not seen.asked
+        if not due or seen.just_bred or seen.breeding > self.budget(seen) / 3:
+            return 0.0
+        if seen.yields:
+            return seen.breeding if min(seen.yields[-2:]) < self.worth_breeding else 0.0
+        work = min(self.early_breeding_a_row * seen.n_rows, self.longest_round)
+        work *= seen.problem.effort
+        return work if 5 * seen.growing > work else 0.0
+
+    def late_breeding(self, seen: Evidence, clean: bool) -> float:
+        """The work to spend on children now that the front has stopped growing."""
+        exact = seen.error < self.exact and (seen.yields or not seen.asked)
+        if not self.breed_late or not seen.reached or exact:
+            return 0.0
+        effort, budget, work = seen.problem.effort, self.budget(seen), 0.0
+        if not seen.yields or (not seen.just_bred and not clean and seen.n_rows >= self.many_rows):
+            few_inputs = min(1, (2 / max(seen.problem.samples.n_inputs, 1)) ** 4)
+            least = max(self.first_breeding * few_inputs, self.least_breeding, seen.breeding / 3)
+            work = max(self.first_share * seen.growing_ever, least) * effort
+        elif clean or seen.yields[-1] < self.worth_breeding:
+            left = budget - seen.breeding - (min(seen.growing, budget / 2) if clean else 0.0)
+            work = min(1.5 * seen.breeding, left, max(self.longest_round, budget / effort / 4))
+        return work if work >= 1e-3 * budget else 0.0

@@ -1,0 +1,117 @@
+"""All that a fit settles before it searches: its rows, scaling, folds and runs."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rbfront.data.dataset import Dataset
+from rbfront.model.support import Support, is_outside
+from rbfront.network import Feature
+from rbfront.search.base import Problem
+from rbfront.search.memetic.guard import probes_between
+from rbfront.training.campaign import Standing
+from rbfront.training.folds import Fold, make_folds, row_keys
+from rbfront.training.limits import require_within_limits, searched_rows
+from rbfront.training.runs import Run
+from rbfront.training.scaler import Scaler
+from rbfront.training.scaling import choose_features
+from rbfront.training.settings import Settings
+from rbfront.tuning.samples import Samples
+
+_MOST_LEFT_OUT_VALUES = 500  # Past this, the cost is cubic and a fold's handicap small.
+
+
+@dataclass(frozen=True, eq=False)
+class WarmStart:
+    """What a later fit needs to continue this one. It holds hashes of rows, and no rows."""
+
+    kind: tuple[object, ...]  # Fits of different kinds cannot share networks
+    scaler: Scaler
+    standing: Standing
+    learned: tuple[np.ndarray, ...]  # For each fold, the keys of every row that it has trained on
+
+
+class Setup:
+    def __init__(
+        self, data: Dataset, settings: Settings, seed: int, warm: WarmStart | None
+    ) -> None:
+        self.data, self.settings = data, settings
+        search, rng = settings.search, np.random.default_rng(seed)
+        if search.recipe.samples_rows:
+            require_within_limits(data, settings)
+            rows = rng.choice(len(data), searched_rows(data), replace=False)
+            order = np.arange(len(rows))
+        else:  # A published method breaks ties by the order of the rows.
+            rows, order = np.arange(len(data)), rng.permutation(len(data))
+        keys = row_keys(data, rows)
+        # A fit that can be resumed has all the time that it needs, in the end.
+        seconds = math.inf if settings.checkpoint else settings.max_time
+
+        def split(learned: tuple[np.ndarray, ...]) -> list[Fold]:
+            folds = make_folds(settings.cv, data, rows[order], keys[order], learned, seconds)
+            return [Fold(*(np.sort(order[side]) for side in fold)) for fold in folds]
+
+        table = data.columns, data.named, data.outputs
+        self._kind = search, settings.shape, settings.trend, settings.cv is None, table
+        fresh = Scaler.learn(data, rows, settings)
+        if warm and not (warm.kind == self._kind and warm.scaler.serves_as_well(fresh, data, rows)):
+            warm = None
+        folds = split(warm.learned if warm else ())
+        if warm and len(folds) != len(warm.learned):
+            warm, folds = None, split(())
+        self.scaler = warm.scaler if warm else fresh
+        self._learned = tuple(keys[fold.training] for fold in folds)
+        if warm:
+            self._learned = tuple(map(np.union1d, self._learned, warm.learned))
+
+        raw, features = data.floats(rows), self.scaler.features
+        if search.recipe.scaling != "standard":
+            features = choose_features(data.columns, raw, "standard")
+        self.support = Support.of(features, raw, rng)
+        novelties = (self.support.novelty(raw[fold.held_out]) for fold in folds)
+        self.novelty = np.concatenate([np.zeros(0), *novelties])  # Of held-out rows, fold by fold
+
+        self.problem = self._pose(self.scaler.samples(data, rows), rng)
+        search.check(self.problem)
+        leave_one_out = self._may_leave_one_out(len(folds), keys)
+        self.runs = [Run(search, self.problem)]
+        self.runs += [Run(search, self.problem, *fold, leave_one_out) for fold in folds]
+        self.start = warm.standing.reopened() if warm else Standing.start(self.runs, seed)
+
+    def warm_start(self, standing: Standing) -> WarmStart:
+        return WarmStart(self._kind, self.scaler, standing, self._learned)
+
+    def _pose(self, samples: Samples, rng: np.random.Generator) -> Problem:
+        settings, probes = self.settings, None
+        guards = settings.search.recipe.guards and samples.loss.has_noise
+        if guards and settings.regularization != 0:
+            probes = probes_between(samples.inputs, self._is_inside, rng)
+        return Problem(
+            samples,
+            settings.shape,
+            settings.min_units,
+            settings.max_units,
+            settings.regularization,
+            settings.effort,
+            self.scaler.features,
+            self.scaler.scale,
+            probes,
+        )
+
+    def _is_inside(self, inputs: np.ndarray) -> np.ndarray:
+        unchanged = tuple(Feature(k) for k in range(len(inputs)))
+        support = replace(self.support, features=unchanged, complete=(), constant=())
+        return ~is_outside(support.novelty(inputs.T))
+
+    def _may_leave_one_out(self, n_folds: int, keys: np.ndarray) -> bool:
+        """Held-out rows may inform each other only if nothing ties them, such as time or groups."""
+        return (
+            self.settings.search.recipe.leaves_one_out
+            and self.scaler.loss.has_noise
+            and isinstance(self.settings.cv, str)
+            and self.data.groups is None
+            and n_folds > 3  # Fewer mean that time is short.
+            and self.data.y.size <= _MOST_LEFT_OUT_VALUES
+            and len(np.unique(keys)) == len(keys)
+        )

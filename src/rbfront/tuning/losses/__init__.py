@@ -1,0 +1,1 @@
+"""What a fit minimises and is judged by, one loss a file."""
