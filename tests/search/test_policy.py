@@ -1,0 +1,102 @@
+"""What the default search plans, given what it has seen."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from rbfront.network import Network
+from rbfront.search.base import Problem, State
+from rbfront.search.memetic.policy import Policy
+from rbfront.search.memetic.schedule import Evidence, Memory, Spent, ladder
+from rbfront.tuning.losses.log_loss import LogLoss
+from rbfront.tuning.samples import Samples
+
+GROWN = (Spent(1.0, 0.0, 5e7),) * 2
+FLAT = dict.fromkeys(range(9), 0.5)
+FALLING = {size: 0.5 * 0.9**size for size in range(9)}
+
+
+def problem(rows=1000, inputs=3, classes=False, **settings):
+    samples = Samples(np.zeros((inputs, rows)), np.zeros((1, rows)), np.ones(rows))
+    return Problem(replace(samples, loss=LogLoss()) if classes else samples, **settings)
+
+
+def plan(errors, rounds=GROWN, off=None, first_generation=0, **settings):
+    elites = {
+        m: Network(np.zeros((m, 3)), np.ones((m, 1)), np.zeros((m, 1)), np.zeros((0, 1)))
+        for m in errors
+    }
+    state = State(elites, memory=Memory(rounds=rounds), first_generation=first_generation)
+    seen = Evidence(problem(**settings), state, {m: error**2 for m, error in errors.items()})
+    return Policy(**{off: False} if off else {}).plan(seen)
+
+
+def test_the_ladder_holds_the_sizes_asked_for_and_a_third_of_the_rows_at_most():
+    assert ladder(problem(max_units=13)) == list(range(14))
+    assert ladder(problem(rows=60)) == [*range(9), 10, 12, 16, 20, 21]
+    assert ladder(problem(min_units=11, max_units=45))[9:] == [10, 11, 12, 16, 20, 25, 32, 40, 45]
+    assert ladder(problem(inputs=0)) == [0]
+
+
+def test_the_front_grows_while_its_largest_size_is_its_best():
+    growing = plan(FALLING)
+    assert growing.sizes == (*range(9), 10, 12) and growing.focus == 8 and not growing.breeding
+
+
+def test_a_flat_front_is_bred_unless_a_size_was_asked_for_or_growth_is_cheap():
+    assert plan(FLAT).sizes[-1] == 8 and plan(FLAT).breeding > 0
+    assert plan(FLAT, max_units=20).sizes[-1] == 14
+    cheap = (Spent(1.0, 0.0, 1e5),) * 2
+    assert plan(FLAT, cheap).sizes[-1] == 10
+    assert plan(FLAT, cheap, off="grow_while_cheap").sizes[-1] == 8
+
+
+def test_breeding_goes_on_only_while_it_pays():
+    assert plan(FLAT, (*GROWN, Spent(0.55, 2e7, 2e7))).breeding == 3e7
+    assert plan(FLAT, (*GROWN, Spent(0.505, 2e7, 2e7))).last
+    assert plan(FLAT, off="breed_late").last
+
+
+def test_clean_data_is_bred_until_the_budget_is_spent():
+    precise = dict.fromkeys(range(9), 1e-3)
+    assert plan(precise, (*GROWN, Spent(1e-3, 2e7, 2e7))).breeding > 0
+    assert plan(precise, (*GROWN, Spent(1e-3, 2e9, 2e9))).last
+
+
+def test_an_exact_fit_ends_the_search():
+    assert plan(dict.fromkeys(range(9), 1e-9)).last
+
+
+@pytest.mark.parametrize(
+    ("rule", "errors", "settings"),
+    [
+        ("clean_if_precise", dict.fromkeys(range(9), 0.005), {}),
+        ("clean_if_falling", {size: error / 5 for size, error in FALLING.items()}, {}),
+        ("clean_if_capped", FALLING, {"max_units": 8}),
+        ("clean_if_bred", FLAT, {"rounds": (*GROWN, Spent(0.8, 2e7, 2e7))}),
+    ],
+)
+def test_each_sign_of_clean_data_suffices_but_not_for_classes(rule, errors, settings):
+    assert plan(errors, **settings).clean
+    assert not plan(errors, off=rule, **settings).clean
+    assert not plan(errors, classes=True, **settings).clean
+
+
+def test_few_promising_rows_get_one_second_start():
+    errors = dict.fromkeys(range(6), 0.1)
+    assert plan(errors, GROWN[:1], rows=100).afresh
+    assert not plan(errors, GROWN, rows=100).afresh
+    assert not plan(errors, GROWN[:1], rows=1000).afresh
+    assert not plan(errors, GROWN[:1], rows=100, off="second_start").afresh
+
+
+def test_on_many_rows_breeding_alternates_with_growth():
+    assert plan(FALLING, rows=5000).breeding > 0
+    assert plan(FALLING, (*GROWN, Spent(0.3, 1e8, 1e8)), rows=5000).sizes[-1] > 8
+    assert plan(FALLING, rows=5000, off="breed_early").sizes[-1] > 8
+
+
+def test_a_warm_start_first_refits_what_it_has():
+    warm = plan(FALLING, first_generation=len(GROWN))
+    assert warm.sizes[-1] == 8 and not (warm.breeding or warm.last)
