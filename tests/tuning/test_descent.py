@@ -5,9 +5,10 @@ from scipy.optimize import least_squares
 from tuning.plain import CENTERS, PENALTY, squares, two_hills
 
 from rbfront import RBFRegressor
-from rbfront.tuning.clock import Clock, Stop
+from rbfront.tuning.clock import Clock
 from rbfront.tuning.fit import Fit
 from rbfront.tuning.objective import Penalty
+from rbfront.tuning.workspace import Stop
 
 METHODS = ["levenberg-marquardt", "l-bfgs"]
 PLAIN, PENALISED = (0.0, Penalty(np.zeros(2))), (0.1, PENALTY)

@@ -12,6 +12,7 @@ import numpy as np
 from rbfront.model.writing import PathLike
 from rbfront.search import SEARCHES, Search
 from rbfront.search.base import Shape
+from rbfront.search.checks import is_number
 from rbfront.tuning.samples import Trend
 
 
@@ -47,12 +48,7 @@ class Settings:
             return isinstance(params[name], str) and params[name] in options
 
         def number(name: str, kind: Any, least: float) -> bool:
-            value = params[name]
-            return (
-                isinstance(value, kind)
-                and not isinstance(value, bool)
-                and least <= value < math.inf
-            )
+            return is_number(params[name], least, whole=kind is Integral)
 
         search, cv, max_units = params["search"], params["cv"], params["max_units"]
         names = ", ".join(map(repr, SEARCHES))

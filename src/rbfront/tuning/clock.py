@@ -1,19 +1,9 @@
-"""When work must stop early, at a deadline or an interruption, and why a descent stopped."""
+"""When work must stop early: at a deadline, or because the user interrupted it."""
 
 import math
 import threading
 import time
-from enum import IntEnum
 from typing import Any
-
-
-class Stop(IntEnum):
-    CONVERGED, NO_DESCENT, NON_FINITE, STEP_LIMIT, CLOCK = range(5)
-
-    @property
-    def is_final(self) -> bool:
-        """Whether more steps would be of no use."""
-        return self not in (Stop.STEP_LIMIT, Stop.CLOCK)
 
 
 class Clock:

@@ -10,10 +10,10 @@ from rbfront.network import Network
 from rbfront.network.compiled.lanes import aligned
 from rbfront.network.units import Layout
 from rbfront.tuning import lbfgs, levenberg_marquardt
-from rbfront.tuning.clock import Clock, Stop
+from rbfront.tuning.clock import Clock
 from rbfront.tuning.objective import Penalty, evaluate
 from rbfront.tuning.samples import Samples
-from rbfront.tuning.workspace import Workspace, factorize
+from rbfront.tuning.workspace import Stop, Workspace, factorize
 
 Method = Literal["levenberg-marquardt", "l-bfgs"]
 

@@ -10,9 +10,8 @@ import numpy as np
 
 from rbfront.network.compiled.blas import UPPER, potrs
 from rbfront.network.compiled.compiling import inner, kernel
-from rbfront.tuning.clock import Stop
 from rbfront.tuning.objective import Penalty, differentiate, evaluate
-from rbfront.tuning.workspace import Workspace, add_scaled, assign, dot
+from rbfront.tuning.workspace import Stop, Workspace, add_scaled, assign, dot
 
 _MEMORY = 16
 _VALUE, _STORED, _SCALE, _QUIET = range(4)

@@ -15,9 +15,8 @@ from rbfront.network.compiled.compiling import inner, kernel
 from rbfront.network.compiled.lanes import aligned
 from rbfront.network.compiled.products import gram_of
 from rbfront.network.units import center_at, radius_at, steepen
-from rbfront.tuning.clock import Stop
 from rbfront.tuning.objective import Penalty, differentiate, evaluate
-from rbfront.tuning.workspace import Workspace, add_scaled, assign, dot
+from rbfront.tuning.workspace import Stop, Workspace, add_scaled, assign, dot
 
 _MOST_DAMPING = 1e8
 

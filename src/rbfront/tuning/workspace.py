@@ -1,5 +1,6 @@
-"""What the kernels of tuning share: their buffers, and a little linear algebra."""
+"""What the kernels of tuning share: their buffers, why they stop, and a little linear algebra."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,17 @@ from rbfront.network.units import Layout
 
 # Added to the Gram matrix's diagonal, relative to it: the least that rounding lets Cholesky bear.
 JITTER = 4e-15
+
+
+class Stop(IntEnum):
+    """Why a descent stopped."""
+
+    CONVERGED, NO_DESCENT, NON_FINITE, STEP_LIMIT, CLOCK = range(5)
+
+    @property
+    def is_final(self) -> bool:
+        """Whether more steps would be of no use."""
+        return self not in (Stop.STEP_LIMIT, Stop.CLOCK)
 
 
 class Workspace(NamedTuple):

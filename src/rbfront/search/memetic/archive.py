@@ -9,10 +9,10 @@ from rbfront.search.memetic.guard import Guard
 from rbfront.search.memetic.policy import Policy
 from rbfront.search.memetic.resizing import grow, prune
 from rbfront.search.memetic.schedule import Memory, Plan
-from rbfront.tuning.clock import Stop
 from rbfront.tuning.fit import Fit, Method, step_work
 from rbfront.tuning.priors import Priors
 from rbfront.tuning.samples import Samples
+from rbfront.tuning.workspace import Stop
 
 _FEWEST_ROWS, _ROWS_A_PARAMETER = 4096, 64
 _STEPS_A_STAGE: dict[Method, int] = {"levenberg-marquardt": 5, "l-bfgs": 18}
