@@ -5,6 +5,7 @@ from typing import Any
 from rbfront.estimators.classifier import RBFClassifier
 from rbfront.estimators.regressor import RBFRegressor
 from rbfront.forecast.forecaster import RBFForecaster
+from rbfront.model.document import refusing_damage
 from rbfront.model.file import read_model
 from rbfront.model.writing import PathLike
 
@@ -12,9 +13,7 @@ from rbfront.model.writing import PathLike
 def load(path: PathLike) -> Any:
     """Return the fitted estimator that `save` wrote to `path`. No code in the file is run."""
     model = read_model(path)
-    if model.forecasting is None:
+    with refusing_damage(path, "model"):
+        if model.forecasting is not None:
+            return RBFForecaster.from_model(model)
         return (RBFRegressor if model.classes is None else RBFClassifier).from_model(model)
-    try:
-        return RBFForecaster.from_model(model)
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise ValueError(f"{path} is damaged: it holds no whole forecaster ({error!r}).") from error

@@ -82,6 +82,16 @@ def test_the_checkpoint_outlives_a_time_cap_but_not_a_whole_search(data, fit, fi
     assert not checkpoint.exists()
 
 
+def test_a_search_that_was_cut_short_says_so_wherever_it_is_shown(data, model, fit, cli, files):
+    def said(outcome):
+        return "the search was cut short" in " ".join(outcome.out.split())
+
+    assert said(fit(data, files[0], *SEVERAL_ROUNDS, "--max-time", "1e-6"))
+    assert said(cli("show", files[0])) and not said(cli("show", model))
+    assert cli("report", files[0], data, "-o", page := files[0].with_suffix(".html")).status == 0
+    assert "was cut short" in page.read_text("utf-8")
+
+
 def test_another_file_is_no_checkpoint(data, fit, files):
     files[1].write_text("notes")
     assert "not an rbfront checkpoint" in fit(data, files[0], "--checkpoint", files[1]).error

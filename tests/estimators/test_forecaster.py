@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import KFold, TimeSeriesSplit
 
 from rbfront import RBFForecaster, RBFRegressor, load
-from rbfront.model.file import read_document, write_document
+from rbfront.model.document import read_document, write_document
 from rbfront.search import SEARCHES
 
 N = 120

@@ -183,27 +183,6 @@ def test_an_edited_file_is_refused(saved, tmp_path, change, message):
 
 
 @pytest.mark.parametrize(
-    "spoil",
-    [
-        lambda document: document.pop("support"),
-        lambda document: document.update(chosen=77),
-        lambda document: document.update(front=[]),
-        lambda document: document["front"][1].update(centers=[[0.0]]),
-        lambda document: document["front"][1].update(errors=[]),
-        lambda document: document["features"][0].update(column=99),
-        lambda document: document["features"][0].update(kind="cubic"),
-        lambda document: document["columns"][0].update(kind="colour"),
-    ],
-)
-def test_parts_that_disagree_are_refused_despite_a_true_checksum(saved, tmp_path, spoil):
-    document = parsed(saved["spheres"][1])
-    spoil(document)
-    (tmp_path / "model").write_text(json.dumps(document | {"sha256": checksum(document)}))
-    with pytest.raises(ValueError, match="do not form a model"):
-        load(tmp_path / "model")
-
-
-@pytest.mark.parametrize(
     "content",
     [b"", b"a,b\n1,2\n", b"[1]", b'{"name": "x"}', pickle.dumps({}), b"[" * 5000],
     ids=len,

@@ -5,6 +5,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections import defaultdict
 
 import numpy as np
@@ -12,8 +13,10 @@ import pandas as pd
 import pytest
 from estimators.fronts import assert_same_fit
 from estimators.quick import NOISE, classifier, hill, hill_samples, regressor, rmse
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import KFold, TimeSeriesSplit
 
+from rbfront import load
 from rbfront.search import MOEA, DifferentialEvolution, Memetic, Newrb
 from rbfront.training.campaign import campaign
 from rbfront.training.checkpoint import Checkpoint
@@ -157,7 +160,7 @@ def test_ctrl_c_stops_the_workers_and_leaves_a_front_that_resumes(n_jobs, path):
     model = regressor(search=Interrupted(), **SEVERAL_ROUNDS, n_jobs=n_jobs, checkpoint=path)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, Y)
-    assert told.wait(60) and len(model.history_) == 2
+    assert told.wait(60) and len(model.history_) == 2 and model.cut_short_
     assert model.front_.to_frame()["validation_error"].notna().all()
     assert rmse(model.predict(X), Y) < 1.5 * NOISE
     assert_same_fit(model.fit(X, Y), regressor(**SEVERAL_ROUNDS).fit(X, Y))
@@ -272,3 +275,12 @@ def test_after_a_warm_start_the_columns_are_those_of_the_last_fit(first):
     model = regressor(warm_start=True).fit(first, Y).fit(swapped, Y)
     assert list(model.feature_names_in_) == ["b", "a"]
     assert rmse(model.predict(swapped[["a", "b"]]), hill(X)) < NOISE
+
+
+def test_only_a_search_that_was_cut_short_says_so(tmp_path):
+    with pytest.warns(ConvergenceWarning, match="cut the search short"):
+        model = regressor(**SEVERAL_ROUNDS, max_time=1e-9).fit(X, Y)
+    model.save(tmp_path / "model.json")
+    assert model.cut_short_ and load(tmp_path / "model.json").cut_short_
+    with warnings.catch_warnings(action="error"):
+        assert not model.set_params(max_time=600).fit(X, Y).cut_short_

@@ -61,6 +61,10 @@ def _open_model(path: Path, units: int | None) -> "Model":
     from rbfront.model.file import read_model
 
     model = read_model(path)
+    if model.forecasting is not None:
+        from rbfront.loading import load
+
+        load(path)  # Only a forecaster can check its own state.
     return model if units is None else model.with_units(units)
 
 

@@ -17,7 +17,6 @@ from rbfront.cli.summary import facts, front_lines, task_facts
 from rbfront.cli.terminal import print_lines, say
 from rbfront.estimators.classifier import RBFClassifier
 from rbfront.estimators.regressor import RBFRegressor
-from rbfront.model.file import read_document
 
 
 def make_estimator(
@@ -43,8 +42,8 @@ def fit_and_save(
     estimator.save(output)
     print_lines(front_lines(estimator.model_))
     say(f"Saved the front to {output}.")
-    if checkpoint and estimator.max_time and not _is_finished(checkpoint):
-        say(f"--max-time cut the search short.{resume}")
+    if checkpoint and estimator.cut_short_:
+        say(resume.strip())
     elif checkpoint:
         checkpoint.unlink(missing_ok=True)
 
@@ -76,8 +75,3 @@ def _announce(samples: Samples, checkpoint: Path | None) -> None:
 
 def _kind(cells: pd.Series) -> str:
     return {"O": "text", "M": "time"}.get(cells.dtype.kind, "number")
-
-
-def _is_finished(checkpoint: Path) -> bool:
-    runs = read_document(checkpoint, "checkpoint")["states"]
-    return all(island["finished"] for run in runs for island in run)

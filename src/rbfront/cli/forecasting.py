@@ -20,6 +20,7 @@ from rbfront.data.columns import Column
 from rbfront.estimators.regressor import RBFRegressor
 from rbfront.files import Table
 from rbfront.forecast.forecaster import RBFForecaster
+from rbfront.forecast.saving import read_forecasting
 from rbfront.model.model import Model
 
 
@@ -38,13 +39,12 @@ class Roles:
             raise ValueError("--time and --no-time contradict each other.")
         target, inputs, time, fitted = options.target, options.input or [], options.time or [], []
         if saved is not None:
-            state = saved.forecasting or {}
-            fitted = [Column(**entry) for entry in state["exog"]["columns"]]
-            target = target or state["name"]
+            memory, _ = read_forecasting(saved)
+            fitted, target = list(memory.externals.columns), target or memory.name
             inputs = inputs or [column.name for column in fitted]
             if len(inputs) != len(fitted):
                 raise ValueError(f"The model takes {counted(len(fitted), 'external input')}.")
-            fitted_time = (state["axis"] or {}).get("name")
+            fitted_time = memory.tail.axis.name if memory.tail.axis else None
             if not (time or options.no_time) and fitted_time and table.matches(fitted_time):
                 time = [fitted_time]
         roles = assign_roles(table, {"--target": [target], "--input": inputs, "--time": time})

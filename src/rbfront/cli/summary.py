@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from rbfront.cli.terminal import WIDTH, counted, one_line, wrapped
+from rbfront.forecast.saving import read_forecasting
 from rbfront.model.front import error_column
 from rbfront.model.model import Model
 
@@ -50,11 +51,11 @@ def forecasting_facts(lags: Sequence[int], horizon: int, differenced: bool) -> d
 def describe(model: Model) -> list[str]:
     classes = None if model.classes is None else model.classes.tolist()
     entries = task_facts(model.targets, classes, {c.name: c.kind for c in model.columns})
-    if (state := model.forecasting) is not None:
+    if model.forecasting is not None:
+        lagging = read_forecasting(model)[0].lagging
         entries["Task"] = "forecasting"
-        entries |= forecasting_facts(state["lags"], state["horizon"], state["differenced"])
-    search = model.settings.get("search", "")
-    return facts(entries | {"Search": search["name"] if isinstance(search, dict) else search})
+        entries |= forecasting_facts(lagging.lags, lagging.horizon, lagging.differenced)
+    return facts(entries | {"Search": model.search_name})
 
 
 def front_lines(model: Model, extra: Mapping[str, Sequence[float]] | None = None) -> list[str]:
@@ -86,9 +87,10 @@ def verdict(model: Model) -> str:
     own = [f"{errors[chosen]:.4g} for {name}" for name, errors in _errors_by_target(model).items()]
     measure = "RMSE" if model.classes is None else "log loss"
     size, amount = counted(front.chosen, "unit"), listed(own) or f"{model.member.errors[error]:.4g}"
+    caveat = " This is only the best so far: the search was cut short." * model.cut_short
     if error == "validation_error":
-        return f"{size}, with validation {measure} {amount}."
-    return f"{size}, with training {measure} {amount}. Nothing was validated: see --cv."
+        return f"{size}, with validation {measure} {amount}.{caveat}"
+    return f"{size}, with training {measure} {amount}.{caveat} Nothing was validated: see --cv."
 
 
 def _telling_error(model: Model) -> str:

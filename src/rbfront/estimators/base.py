@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
 from sklearn.base import BaseEstimator
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 from sklearn.utils import Tags
 
 from rbfront.data.columns import Column
@@ -22,7 +22,7 @@ from rbfront.data.inputs import (
     raw_numbers,
 )
 from rbfront.data.row_numbers import without_row_numbers
-from rbfront.data.tables import as_table, check_order
+from rbfront.data.tables import as_table, check_order, warn
 from rbfront.data.targets import Targets, as_targets, matched_targets, read_groups, read_weights
 from rbfront.model.file import write_model
 from rbfront.model.front import Front, Member
@@ -79,6 +79,7 @@ class RBFEstimator(BaseEstimator):
     @classmethod
     def from_model(cls, model: Model) -> Self:
         estimator = cls(**params_from(model.settings))
+        Settings.of(estimator.get_params(deep=False))
         estimator.model_ = model
         return estimator
 
@@ -103,6 +104,12 @@ class RBFEstimator(BaseEstimator):
             self.model_, self._warm = fitted
 
         keep(fit_front(data, settings, warm, rescue=keep))
+        if self.cut_short_:
+            warn(
+                "The time cap cut the search short, so the front is only the best so far. Allow "
+                "more time for a better one.",
+                ConvergenceWarning,
+            )
         return self
 
     @property
@@ -116,6 +123,10 @@ class RBFEstimator(BaseEstimator):
     @property
     def n_units_(self) -> int:
         return self._fitted.front.chosen
+
+    @property
+    def cut_short_(self) -> bool:
+        return self._fitted.cut_short
 
     @property
     def history_(self) -> pd.DataFrame:

@@ -54,6 +54,8 @@ front_ : Front
         The size of the chosen network. `select` chooses another.
     network_ : Predictor
         The chosen network. It takes raw numbers (see `to_raw`), and checks only their shape.
+    cut_short_ : bool
+        Whether `max_time` or Ctrl-C ended the search, so that the front is only the best so far.
     history_ : DataFrame
         One row for each generation of the search.
     model_ : Model

@@ -34,8 +34,8 @@ class Calendar(ABC):
 class Numbers(Calendar):
     """label = origin + count * spacing. They are integers if those two are."""
 
-    origin: float = 0
-    spacing: float = 1
+    origin: int | float = 0
+    spacing: int | float = 1
 
     def reads(self, index: pd.Index) -> bool:
         return index.dtype.kind in "iuf"

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import asdict
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
@@ -17,6 +18,7 @@ from rbfront.forecast.envelope import Envelope
 from rbfront.forecast.lag_choice import LagChooser
 from rbfront.forecast.lags import Lagging
 from rbfront.forecast.memory import Memory
+from rbfront.forecast.saving import SavedSettings, forecasting_json, read_forecasting
 from rbfront.forecast.series import Externals, Record, read_series
 from rbfront.forecast.time_splits import fewest_rows, time_splits
 from rbfront.model.file import write_model
@@ -61,16 +63,13 @@ class RBFForecaster(BaseEstimator):
 
     @classmethod
     def from_model(cls, model: Model) -> Self:
-        assert model.forecasting is not None
-        params = dict(model.forecasting["settings"])
-        if params["regressor"] is not None:
-            params["regressor"] = RBFRegressor(**params_from(params["regressor"]))
-        forecaster = cls(**params)
+        memory, saved = read_forecasting(model)
+        forecaster = cls(**asdict(saved))
+        if saved.regressor is not None:
+            forecaster.regressor = RBFRegressor(**params_from(saved.regressor))
+        forecaster._fixed_limits()
         forecaster.regressor_ = RBFRegressor.from_model(replace(model, forecasting=None))
-        memory = forecaster.memory_ = Memory.from_document(model.forecasting)
-        inputs = memory.inputs(memory.tail, np.array([memory.lagging.reach]))
-        if list(inputs) != [column.name for column in model.columns]:
-            raise ValueError("Its lags are not the inputs of its network.")
+        forecaster.memory_ = memory
         return forecaster
 
     def fit(self, series: Any, exog: Any = None) -> Self:
@@ -130,6 +129,11 @@ class RBFForecaster(BaseEstimator):
     def n_units_(self) -> int:
         check_is_fitted(self)
         return self.regressor_.n_units_
+
+    @property
+    def cut_short_(self) -> bool:
+        check_is_fitted(self)
+        return self.regressor_.cut_short_
 
     def predict(self, series: Any, exog: Any = None) -> Any:
         """Predict each value from the true ones a horizon before; NaN where lags do not reach.
@@ -216,14 +220,14 @@ class RBFForecaster(BaseEstimator):
         """Write the front and the end of the series to a JSON file, which `rbfront.load` reads."""
         check_is_fitted(self)
         lags, fixed = self._given_lags(), self._fixed_limits()
-        settings = {
-            "regressor": self.regressor and settings_document(self.regressor.get_params(False)),
-            "lags": "auto" if lags is None else self.lags if _is_whole(self.lags, 1) else lags,
-            "horizon": self.horizon,
-            "difference": self.difference,
-            "limits": "auto" if fixed is None else [x if math.isfinite(x) else None for x in fixed],
-        }
-        state = self.memory_.document() | {"settings": settings}
+        settings = SavedSettings(
+            self.regressor and settings_document(self.regressor.get_params(False)),
+            "auto" if lags is None else self.lags if _is_whole(self.lags, 1) else list(lags),
+            self.horizon,
+            self.difference,
+            "auto" if fixed is None else [x if math.isfinite(x) else None for x in fixed],
+        )
+        state = forecasting_json(self.memory_, settings)
         write_model(replace(self.regressor_.model_, forecasting=state), path)
 
     def _lagging(

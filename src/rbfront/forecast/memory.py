@@ -1,17 +1,14 @@
-"""A forecaster's own state, and its part of the model file, described in docs/forecasting.md."""
+"""A forecaster's own state."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rbfront.data.columns import Column
 from rbfront.forecast.envelope import Envelope
 from rbfront.forecast.lags import Lagging
 from rbfront.forecast.series import Externals, Reading, Record, read_series
-from rbfront.forecast.time_axis import TimeAxis
-from rbfront.model.file import Document
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,32 +20,6 @@ class Memory:
     externals: Externals
     envelope: Envelope
     tail: Record
-
-    @classmethod
-    def from_document(cls, document: Document) -> "Memory":
-        columns = tuple(
-            Column(**entry | {"categories": tuple(entry["categories"])})
-            for entry in document["exog"]["columns"]
-        )
-        values, exog = (np.array(document["tail"][part], np.float64) for part in ("values", "exog"))
-        return cls(
-            document["name"],
-            Lagging(tuple(document["lags"]), document["horizon"], document["differenced"]),
-            Externals(columns, document["exog"]["named"]),
-            Envelope(**document["envelope"]),
-            Record(values, exog, document["axis"] and TimeAxis.from_document(document["axis"])),
-        )
-
-    def document(self) -> Document:
-        tail = {"values": self.tail.values, "exog": self.tail.exog}
-        return {
-            "name": self.name,
-            **asdict(self.lagging),
-            "exog": asdict(self.externals),
-            "envelope": asdict(self.envelope),
-            "tail": {k: np.where(np.isnan(v), np.array(None), v).tolist() for k, v in tail.items()},
-            "axis": self.tail.axis and self.tail.axis.document(),
-        }
 
     def read(
         self, series: Any, exog: Any, owner: str = "series", exog_owner: str = "exog"

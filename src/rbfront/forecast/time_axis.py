@@ -1,12 +1,11 @@
 """The even steps that a series' index lies on, and their continuation."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from rbfront.forecast.calendars import CALENDARS, Calendar, Rows, likely_calendars
+from rbfront.forecast.calendars import Calendar, Rows, likely_calendars
 
 # Labels that fill less of their span than this are irregular, and not a series with gaps.
 _LEAST_FILLED = 1 / 3
@@ -64,18 +63,6 @@ class TimeAxis:
             and calendar.holds(index).all()
         )
         return (n_steps, cls(calendar, step, int(counts[-1]), name)) if even else None
-
-    @classmethod
-    def from_document(cls, document: dict[str, Any]) -> "TimeAxis":
-        parts = dict(document["calendar"])
-        kind = CALENDARS[parts.pop("kind")]
-        calendar = kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in parts.items()})
-        return cls(calendar, document["step"], document["last"], document["name"])
-
-    def document(self) -> dict[str, Any]:
-        document = asdict(self)
-        document["calendar"]["kind"] = type(self.calendar).__name__.lower()
-        return document
 
     def labels(self, steps: np.ndarray) -> pd.Index:
         return self.calendar.labels(self.last + steps * self.step).rename(self.name)

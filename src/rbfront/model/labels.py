@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rbfront.model.schema import SavedClasses
+
 # Labels that JSON has no value for are written as {name: value}. Subclasses come first.
 _TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
     "datetime": (dt.datetime, lambda label: label.isoformat(), pd.Timestamp),
@@ -22,13 +24,13 @@ _TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
 }
 
 
-def classes_document(classes: np.ndarray) -> dict[str, Any]:
+def saved_classes(classes: np.ndarray) -> SavedClasses:
     labels = classes.astype(np.int64) if classes.dtype.kind in "Mm" else classes
-    return {"labels": [_written(label) for label in labels.tolist()], "dtype": classes.dtype.str}
+    return SavedClasses([_written(label) for label in labels.tolist()], classes.dtype.str)
 
 
-def classes_from(document: dict[str, Any]) -> np.ndarray:
-    return np.array([_read(label) for label in document["labels"]], dtype=document["dtype"])
+def classes_from(saved: SavedClasses) -> np.ndarray:
+    return np.array([_read(label) for label in saved.labels], dtype=saved.dtype)
 
 
 def _written(label: Any) -> Any:

@@ -25,7 +25,8 @@ class Model:
     flat: bool = True  # Whether the caller's target was one-dimensional
     settings: dict[str, Any] = field(default_factory=dict)  # The estimator's parameters, as JSON
     history: tuple[dict[str, float], ...] = ()
-    forecasting: dict[str, Any] | None = None  # A forecaster's own state, as JSON
+    forecasting: object = None  # A forecaster's own state, which only `forecast` reads
+    cut_short: bool = False  # Whether a time cap or Ctrl-C ended the search
 
     def __post_init__(self) -> None:
         # What an ignored column held in training, or holds later, makes no row unusual.
@@ -41,6 +42,11 @@ class Model:
     @property
     def network(self) -> Predictor:
         return self.member.network
+
+    @property
+    def search_name(self) -> str:
+        search = self.settings.get("search", "")
+        return search["name"] if isinstance(search, dict) else search
 
     def with_units(self, n_units: int) -> "Model":
         return replace(self, front=replace(self.front, chosen=n_units))

@@ -89,4 +89,5 @@ def _balls(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     # A few outliers must not stretch the edge, so it is also bounded through the bulk.
     nearest = np.sqrt(ratios.min(axis=1))
     edge = min(np.quantile(nearest, _COVERED, method="higher"), 2.5 * np.quantile(nearest, 0.9))
+    edge = max(edge, 1e-6)  # Clusters of rows that differ only by rounding have no extent.
     return centers, _MARGIN * edge * np.sqrt(variances)

@@ -135,6 +135,10 @@ class Search(ABC, Generic[MemoryT, PlanT]):
         """The memory whose fields a checkpoint holds as these arrays."""
         return None
 
+    def is_whole(self, state: State[MemoryT]) -> bool:
+        """Whether the memory that was recalled from a file agrees with the rest of its state."""
+        return True
+
     def settings(self) -> dict[str, Any]:
         return {entry.name: getattr(self, entry.name) for entry in fields(self)}  # type: ignore[arg-type]
 

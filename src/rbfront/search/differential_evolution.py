@@ -229,6 +229,9 @@ class DifferentialEvolution(Search[Memory, None]):
     def recall(self, arrays: dict[str, np.ndarray]) -> Memory:
         return Memory(**arrays)
 
+    def is_whole(self, state: State[Memory]) -> bool:
+        return not state.memory or state.memory.elite_errors.shape == (len(state.elites),)
+
     def _first_population(
         self, problem: Problem, memory: Memory | None, rng: np.random.Generator
     ) -> np.ndarray:

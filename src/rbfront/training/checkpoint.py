@@ -1,16 +1,18 @@
 """A file from which a killed fit carries on, to the result that it would have reached."""
 
 import hashlib
-import json
 import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 from rbfront.data.dataset import Dataset
-from rbfront.model.file import Document, read_document, write_document
+from rbfront.model.checks import check_network, require
+from rbfront.model.document import read_document, refusing_damage, write_document
+from rbfront.model.schema import Count
 from rbfront.model.writing import PathLike
 from rbfront.network import Network
 from rbfront.network.predictor import row_chunks
@@ -23,17 +25,36 @@ _FREE_TO_CHANGE = ("n_jobs", "verbose", "max_time", "warm_start")
 _LARGEST_SHARE_OF_TIME = 0.05
 
 
+class _SavedState(msgspec.Struct):
+    elites: list[Network]
+    history: tuple[dict[str, int | float], ...]
+    finished: bool
+    choice: Count | None
+    population: tuple[Network, ...]
+    memory: dict[str, np.ndarray]
+    first_generation: Count
+
+
+class _Saved(msgspec.Struct):
+    settings: dict[str, Any]
+    data: str
+    folds: list[list[str]]
+    means: list[float]
+    seed: Count
+    states: list[list[_SavedState]]  # By run, then by island
+    rounds_done: Count
+
+
 class Checkpoint:
     def __init__(self, path: PathLike, data: Dataset, settings: dict[str, Any]) -> None:
         """Read the file if it exists, and refuse it if it belongs to another fit."""
-        self._path, self._next_write = path, 0.0
-        kept = {name: value for name, value in settings.items() if name not in _FREE_TO_CHANGE}
-        self._identity = {"settings": json.loads(json.dumps(kept)), "data": _fingerprint(data)}
-        self._saved = read_document(path, "checkpoint") if Path(path).exists() else None
+        self._path, self._next_write, self._data = path, 0.0, _fingerprint(data)
+        self._settings = {k: value for k, value in settings.items() if k not in _FREE_TO_CHANGE}
+        self._saved = _read(path) if Path(path).exists() else None
         if self._saved is None:
             return
-        then, now = self._saved["settings"], self._identity["settings"]
-        if self._saved["data"] != self._identity["data"]:
+        then, now = self._saved.settings, self._settings
+        if self._saved.data != self._data:
             self._refuse("other data")
         if changed := sorted(name for name in then | now if then.get(name) != now.get(name)):
             # Code, such as a splitter, is left out of the settings.
@@ -44,34 +65,36 @@ class Checkpoint:
 
     @property
     def seed(self) -> int | None:
-        return self._saved["seed"] if self._saved else None
+        return self._saved.seed if self._saved else None
 
     def resume(self, runs: Sequence[Run], fresh: Standing) -> Standing:
         """Return where the file stands, or `fresh` if that is a warm start from there or beyond."""
         samples = runs[0].whole.samples
         means = np.concatenate([samples.inputs.mean(axis=1), samples.targets.mean(axis=1)])
-        self._identity |= {"folds": [_fold_fingerprint(run) for run in runs[1:]], "means": means}
-        if self._saved:
-            states = tuple(
-                tuple(_state_from(s, runs[0]) for s in run) for run in self._saved["states"]
-            )
-            saved = Standing(self._saved["seed"], states, self._saved["rounds_done"])
-            if fresh.rounds_done < saved.rounds_done + (not saved.finished):
-                if self._saved["folds"] != self._identity["folds"]:
+        self._folds, self._means = [_fold_fingerprint(run) for run in runs[1:]], means.tolist()
+        if saved := self._saved:
+            with refusing_damage(self._path, "checkpoint"):
+                states = tuple(tuple(_state_from(s, runs[0]) for s in run) for run in saved.states)
+            standing = Standing(saved.seed, states, saved.rounds_done)
+            if fresh.rounds_done < standing.rounds_done + (not standing.finished):
+                if saved.folds != self._folds:
                     self._refuse("another cv")
                 # A warm start keeps the scaling of earlier rows, which the networks depend on.
-                if not np.allclose(self._saved["means"], means):
+                if len(saved.means) != len(means) or not np.allclose(saved.means, means):
                     self._refuse("another warm start")
-                return saved
+                with refusing_damage(self._path, "checkpoint"):
+                    _check(standing, runs)
+                return standing
         self.write(fresh, force=True)  # An unwritable path must fail now, not later.
         return fresh
 
     def write(self, standing: Standing, force: bool = False) -> None:
         began = time.monotonic()
         if force or began >= self._next_write:
-            states = [[_state_document(state) for state in run] for run in standing.states]
-            content = self._identity | vars(standing) | {"states": states}
-            write_document(self._path, "checkpoint", content)
+            states = [[_saved_state(state) for state in run] for run in standing.states]
+            identity = self._settings, self._data, self._folds, self._means
+            saved = _Saved(*identity, standing.seed, states, standing.rounds_done)
+            write_document(self._path, "checkpoint", msgspec.to_builtins(saved, enc_hook=_listed))
             self._next_write = began + (time.monotonic() - began) / _LARGEST_SHARE_OF_TIME
 
     def _refuse(self, difference: str) -> None:
@@ -95,31 +118,44 @@ def _fold_fingerprint(run: Run) -> list[str]:
     return [hashlib.sha256(np.array(rows, dtype=np.int64).tobytes()).hexdigest() for rows in sides]
 
 
-def _arrays_document(arrays: dict[str, np.ndarray]) -> Document:
+def _listed(numbers: np.ndarray | np.generic) -> Any:
     """Shapes are kept: the radii of a network with no units still say what shape it grows."""
-    return {name: [np.shape(array), np.ravel(array)] for name, array in arrays.items()}
+    if isinstance(numbers, np.generic):
+        return numbers.item()
+    return numbers.shape, numbers.ravel().tolist()
 
 
-def _arrays_from(document: Document) -> dict[str, np.ndarray]:
-    return {name: np.reshape(values, shape) for name, (shape, values) in document.items()}
+def _as_array(kind: type, listed: Any) -> np.ndarray:
+    shape, values = msgspec.convert(listed, tuple[list[Count], list[float]])
+    return np.reshape(values, shape)
 
 
-def _state_document(state: State) -> Document:
+def _read(path: PathLike) -> _Saved:
+    content = read_document(path, "checkpoint")
+    with refusing_damage(path, "checkpoint"):
+        return msgspec.convert(content, _Saved, dec_hook=_as_array)
+
+
+def _saved_state(state: State) -> _SavedState:
     memory = vars(state.memory) if state.memory else {}
-    return vars(state) | {
-        "elites": [_arrays_document(vars(network)) for network in state.elites.values()],
-        "population": [_arrays_document(vars(network)) for network in state.population],
-        "memory": _arrays_document({k: np.array(v, float) for k, v in memory.items()}),
-    }
+    arrays = {name: np.array(value, float) for name, value in memory.items()}
+    parts: dict[str, Any] = {"elites": list(state.elites.values()), "memory": arrays}
+    return _SavedState(**vars(state) | parts)
 
 
-def _state_from(document: Document, run: Run) -> State:
-    elites = (Network(**_arrays_from(entry)) for entry in document["elites"])
-    arrays = _arrays_from(document["memory"])
-    parts: Document = {
-        "elites": {network.n_units: network for network in elites},
-        "history": tuple(document["history"]),
-        "population": tuple(Network(**_arrays_from(entry)) for entry in document["population"]),
-        "memory": run.search.recall(arrays) if arrays else None,
+def _state_from(saved: _SavedState, run: Run) -> State:
+    parts: dict[str, Any] = {
+        "elites": {network.n_units: network for network in saved.elites},
+        "memory": run.search.recall(saved.memory) if saved.memory else None,
     }
-    return State(**document | parts)
+    return State(**msgspec.structs.asdict(saved) | parts)
+
+
+def _check(standing: Standing, runs: Sequence[Run]) -> None:
+    islands, samples = [run.search.n_islands for run in runs], runs[0].whole.samples
+    require(list(map(len, standing.states)) == islands, "each island of each run needs a state")
+    for state in (state for run in standing.states for state in run):
+        require(state.generations_done >= 0, "the history must reach the first generation")
+        require(runs[0].search.is_whole(state), "a search's memory must be of its own networks")
+        for network in (*state.elites.values(), *state.population):
+            check_network(network, samples.n_inputs, samples.n_outputs)

@@ -49,10 +49,12 @@ def fit_front(
         setup = Setup(data, settings, _seed(settings.random_state) if seed is None else seed, warm)
         standing = checkpoint.resume(setup.runs, setup.start) if checkpoint else setup.start
         searching, finished = clock.within(_search_share(setup) * clock.remaining), {}
+        hurried = False  # A search may call a round its last though the clock broke it off.
         try:
             try:
                 rounds = campaign(setup.runs, standing, settings.n_jobs, searching)
                 for standing, losses in rounds:
+                    hurried = searching.expired
                     report(_status(setup, standing, losses))
                     if checkpoint:
                         checkpoint.write(standing)
@@ -65,10 +67,10 @@ def fit_front(
                     "allow more max_time; inputs that are all constant allow no units."
                 )
             finished = _finish(setup, elites, clock)
-            return _deliver(setup, standing, elites | finished)
+            return _deliver(setup, standing, elites | finished, hurried or not standing.finished)
         except KeyboardInterrupt:
             if rescue and (elites := _elites(settings, standing)):
-                rescue(_deliver(setup, standing, elites | finished))
+                rescue(_deliver(setup, standing, elites | finished, cut_short=True))
             raise
 
 
@@ -126,9 +128,13 @@ def _finish(setup: Setup, elites: dict[int, Network], clock: Clock) -> dict[int,
     return finished
 
 
-def _deliver(setup: Setup, standing: Standing, networks: dict[int, Network]) -> Fitted:
+def _deliver(
+    setup: Setup, standing: Standing, networks: dict[int, Network], cut_short: bool
+) -> Fitted:
     data, front = setup.data, assess(networks, setup, [run[0] for run in standing.states])
     table = data.classes, data.named, data.flat
     record = setup.settings.document, standing.lead.history
-    model = Model(data.columns, data.targets, front, setup.support, *table, *record)
+    model = Model(
+        data.columns, data.targets, front, setup.support, *table, *record, cut_short=cut_short
+    )
     return Fitted(model, setup.warm_start(standing))

@@ -113,7 +113,7 @@ def settings_document(params: dict[str, Any]) -> dict[str, Any]:
 def params_from(document: dict[str, Any]) -> dict[str, Any]:
     params = dict(document)
     if isinstance(search := params.get("search"), dict) and search["name"] in SEARCHES:
-        settings = {name: _with_tuples(value) for name, value in search["settings"].items()}
+        settings = {name: _with_tuples(value) for name, value in dict(search["settings"]).items()}
         params["search"] = SEARCHES[search["name"]](**settings)
     elif isinstance(search, dict):  # The user's own search, whose code is not in the file
         del params["search"]

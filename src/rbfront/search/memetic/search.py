@@ -58,6 +58,10 @@ class Memetic(Search[Memory, Plan]):
     def recall(self, arrays: dict[str, np.ndarray]) -> Memory:
         return Memory(tuple(arrays["losses"]), tuple(Spent(*row) for row in arrays["rounds"]))
 
+    def is_whole(self, state: State[Memory]) -> bool:
+        memory = state.memory or Memory()
+        return (len(memory.losses), len(memory.rounds)) == (len(state.elites), len(state.history))
+
     def advance(self, problem: Problem, state: State[Memory], round: Round[Plan]) -> State:
         archive = Archive(self.policy, problem, state, round)
         plan, loss = archive.plan, problem.samples.loss

@@ -77,6 +77,10 @@ class MOEA(Options, Search[Memory, Scope]):
         losses, settled = arrays["losses"].tolist(), (arrays["settled"] > 0).tolist()
         return Memory(tuple(losses), tuple(settled), Progress(*map(int, arrays["progress"])))
 
+    def is_whole(self, state: State[Memory]) -> bool:
+        memory, n_networks = state.memory, len(state.population) + len(state.elites)
+        return not memory or len(memory.losses) == len(memory.settled) == n_networks
+
     def advance(self, problem: Problem, state: State[Memory], round: Round[Scope]) -> State:
         samples = problem.samples
         if not samples.n_inputs:  # Every column is constant, so every network is too.

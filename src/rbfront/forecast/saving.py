@@ -1,0 +1,119 @@
+"""A forecaster's part of the model file, described in docs/forecasting.md."""
+
+from dataclasses import asdict
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+
+from rbfront.forecast.calendars import CALENDARS
+from rbfront.forecast.envelope import Envelope
+from rbfront.forecast.lags import Lagging
+from rbfront.forecast.memory import Memory
+from rbfront.forecast.series import Externals, Record
+from rbfront.forecast.time_axis import TimeAxis
+from rbfront.model.checks import require
+from rbfront.model.file import columns_from, saved_columns
+from rbfront.model.model import Model
+from rbfront.model.schema import Count, Raw, SavedColumn
+
+Steps = Annotated[int, Meta(ge=1)]
+
+
+class SavedSettings(Struct):
+    regressor: dict[str, Any] | None
+    lags: Literal["auto"] | Steps | list[Count]
+    horizon: Steps
+    difference: str | bool | int
+    limits: Literal["auto"] | list[float | None]
+
+
+class _Externals(Struct):
+    columns: list[SavedColumn]
+    named: bool
+
+
+class _Tail(Struct):
+    values: list[Raw | None]
+    exog: list[list[Raw | None]]
+
+
+class _Axis(Struct):
+    calendar: dict[str, Any]  # Its kind, and that kind's fields
+    step: Steps
+    last: int
+    name: str | None
+
+
+class _Forecasting(Struct):
+    name: str | None
+    lags: Annotated[tuple[Count, ...], Meta(min_length=1)]
+    horizon: Steps
+    differenced: bool
+    exog: _Externals
+    envelope: Envelope
+    tail: _Tail
+    axis: _Axis | None
+    settings: SavedSettings
+
+
+def forecasting_json(memory: Memory, settings: SavedSettings) -> object:
+    """What goes into `Model.forecasting`."""
+    tail, externals = memory.tail, memory.externals
+    parts = (np.where(np.isnan(v), np.array(None), v).tolist() for v in (tail.values, tail.exog))
+    saved = _Forecasting(
+        memory.name,
+        **asdict(memory.lagging),
+        exog=_Externals(saved_columns(externals.columns), externals.named),
+        envelope=memory.envelope,
+        tail=_Tail(*parts),
+        axis=None if tail.axis is None else saved_axis(tail.axis),
+        settings=settings,
+    )
+    return msgspec.to_builtins(saved, enc_hook=lambda number: number.item())
+
+
+def read_forecasting(model: Model) -> tuple[Memory, SavedSettings]:
+    saved = msgspec.convert(model.forecasting, _Forecasting)
+    values, exog = (np.array(part, np.float64) for part in (saved.tail.values, saved.tail.exog))
+    memory = Memory(
+        saved.name,
+        Lagging(saved.lags, saved.horizon, saved.differenced),
+        Externals(columns_from(saved.exog.columns), saved.exog.named),
+        saved.envelope,
+        Record(values, exog, None if saved.axis is None else axis_from(saved.axis)),
+    )
+    _check(memory, model)
+    return memory, saved.settings
+
+
+def saved_axis(axis: TimeAxis) -> _Axis:
+    calendar = vars(axis.calendar) | {"kind": type(axis.calendar).__name__.lower()}
+    return _Axis(calendar, axis.step, axis.last, axis.name)
+
+
+def axis_from(saved: _Axis) -> TimeAxis:
+    calendar = msgspec.convert(saved.calendar, CALENDARS[saved.calendar["kind"]])
+    return TimeAxis(calendar, saved.step, saved.last, saved.name)
+
+
+def _check(memory: Memory, model: Model) -> None:
+    lagging, tail, columns = memory.lagging, memory.tail, memory.externals.columns
+    require(model.flat and model.classes is None, "a forecaster predicts one number")
+    require(list(lagging.lags) == sorted(set(lagging.lags)), "the lags must increase")
+    known = np.count_nonzero(~np.isnan(tail.values[: lagging.reach]))
+    require(known == lagging.reach, f"the tail must start with {lagging.reach} values")
+    require(tail.exog.shape == (len(tail.values), len(columns)), "the tail needs exog at each step")
+    for column, raw in zip(columns, tail.exog.T, strict=True):
+        codes = raw[~np.isnan(raw)] if column.kind == "category" else []
+        require(np.isin(codes, range(len(column.categories))).all(), "the tail has an unknown code")
+    inputs = memory.inputs(tail, np.array([lagging.reach]))
+    require(list(inputs) == [c.name for c in model.columns], "the lags must be the inputs")
+    low, high = memory.envelope.low, memory.envelope.high
+    require(-1e305 <= low <= high <= 1e305, "the envelope must run from low to high")
+    require(abs(memory.envelope.drift) <= high - low, "the drift must lie within the envelope")
+    if tail.axis:
+        with np.errstate(all="raise"):
+            labels = tail.axis.labels(np.arange(1, 3))
+        require(not labels.hasnans, "the calendar must name the next steps")

@@ -1,0 +1,66 @@
+"""What a schema cannot say of a file: that its parts agree with each other."""
+
+import sys
+
+import numpy as np
+
+from rbfront.model.front import Member, error_column
+from rbfront.model.intervals import LEVELS
+from rbfront.model.model import Model
+from rbfront.network import Network
+
+_LARGEST_OUTPUT = 1e305  # Leaves room for rows a thousand deviations out.
+
+
+def require(holds: object, rule: str) -> None:
+    if not holds:
+        raise ValueError(rule)
+
+
+def check_network(network: Network, n_inputs: int, n_outputs: int) -> None:
+    fits = (network.n_inputs, network.n_outputs) == (n_inputs, n_outputs)
+    require(fits, f"a network must have {n_inputs} inputs and {n_outputs} outputs")
+    require((network.radii >= sys.float_info.min).all(), "a unit's radii must be positive")
+
+
+def check_model(model: Model) -> None:
+    columns, sizes, support = model.columns, model.front.sizes, model.support
+    require(len({column.name for column in columns}) == len(columns), "columns' names must differ")
+    listed = all(column.categories for column in columns if column.kind == "category")
+    require(listed, "a category column must list its categories")
+    single = model.flat or model.classes is not None
+    require(len(model.targets) == 1 or not single, "this kind of model has one target")
+    require(sizes == sorted(set(sizes)), "the front's sizes must increase")
+    require(isinstance(model.search_name, str), "the search must have a name")
+    for member in model.front:
+        _check_member(member, model)
+
+    read = [feature.column for feature in support.features] + [k for k, _ in support.constant]
+    require(max(read, default=-1) < len(columns), "the support reads a column that is not there")
+    balls = support.radii.ndim == 1 and len(support.radii)
+    balls = balls and support.centers.shape == (len(support.radii), len(support.features))
+    require(balls, "the support needs balls, each with a radius and a centre in its features")
+    squarable = (support.radii >= 1e-50).all() and (support.radii <= 1e100).all()
+    require(squarable, "the support's radii must be positive, and of a usual size")
+    require((np.abs(support.centers) <= 1e100).all(), "the support's centres are too far out")
+
+
+def _check_member(member: Member, model: Model) -> None:
+    network, targets = member.network, model.targets
+    n_outputs = len(targets if model.classes is None else model.classes)
+    check_network(network.core, len(network.features), n_outputs)
+    reach = np.array([abs(f.gain) + abs(f.shift) + abs(f.fill) for f in network.features])
+    with np.errstate(over="ignore", invalid="ignore"):
+        largest = abs(network.bias) + abs(network.weights).sum(axis=0) + reach @ abs(network.slopes)
+    require((largest <= _LARGEST_OUTPUT).all(), "a network's outputs overflow")
+
+    needed = {"train_error", "validation_error", "validation_se"}
+    measured = ["train_error"] + ["validation_error"] * (member.calibration is not None)
+    needed |= {error_column(error, target, targets) for error in measured for target in targets}
+    require(needed <= member.errors.keys(), f"a network's errors must include {sorted(needed)}")
+    if calibration := member.calibration:
+        parts = calibration.noise, calibration.spread, calibration.multiples
+        shapes = (n_outputs,), (n_outputs,), (len(LEVELS), n_outputs)
+        require(tuple(map(np.shape, parts)) == shapes, f"a calibration needs the shapes {shapes}")
+        usable = all(((part >= 0) & (part <= _LARGEST_OUTPUT)).all() for part in parts)
+        require(usable, "a calibration must not be negative, nor overflow")

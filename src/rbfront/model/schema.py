@@ -1,0 +1,76 @@
+"""The fields of a model file, as docs/model-file.md describes them."""
+
+import sys
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+
+from rbfront.model.intervals import Calibration
+
+Count = Annotated[int, Meta(ge=0)]
+Raw = Annotated[float, Meta(ge=-1e305, le=1e305)]  # In the caller's units
+Scaled = Annotated[float, Meta(ge=-1e100, le=1e100)]
+Measures = dict[str, int | float | None]
+
+
+class SavedColumn(Struct):
+    name: str
+    kind: Literal["number", "category", "time", "ignored"]
+    categories: tuple[str, ...]
+
+
+class SavedFeature(Struct):
+    column: Count
+    kind: Literal["linear", "asinh", "equals", "missing"]
+    center: Raw
+    scale: Annotated[float, Meta(ge=sys.float_info.min)]
+    gain: Scaled
+    shift: Scaled
+    fill: Scaled
+
+
+class SavedClasses(Struct):
+    labels: Annotated[list[bool | int | float | str | dict[str, Any]], Meta(min_length=2)]
+    dtype: Annotated[str, Meta(pattern=r"^[<>|][biufOSUMm]\d{0,5}(\[\w+\])?$")]
+
+
+class SavedMember(Struct):
+    centers: np.ndarray
+    radii: np.ndarray
+    weights: np.ndarray
+    trend: np.ndarray
+    offset: np.ndarray
+    scale: np.ndarray
+    errors: Measures
+    calibration: Calibration | None
+
+
+class SavedSupport(Struct):
+    features: list[SavedFeature]
+    centers: np.ndarray
+    radii: np.ndarray
+    complete: tuple[Count, ...]
+    constant: tuple[tuple[Count, Raw], ...]
+
+
+class SavedModel(Struct, omit_defaults=True):
+    columns: list[SavedColumn]
+    named: bool
+    targets: Annotated[tuple[str, ...], Meta(min_length=1)]
+    flat: bool
+    classes: SavedClasses | None
+    features: list[SavedFeature]
+    chosen: Count
+    front: Annotated[list[SavedMember], Meta(min_length=1)]
+    support: SavedSupport
+    settings: dict[str, Any]
+    history: list[Measures]
+    forecasting: Any
+    cut_short: bool = False
+
+
+def as_array(kind: type, numbers: Any) -> np.ndarray:
+    """msgspec's hook for a vector or a matrix."""
+    return np.array(msgspec.convert(numbers, list[float | list[float]]), dtype=np.float64)
