@@ -113,7 +113,7 @@ def test_standard_input_with_a_gap_and_a_new_category(model, cli, monkeypatch):
 
 
 def test_mistakes_are_named(model, data, samples, save, cli):
-    assert "no column 'load'" in cli("predict", model, save(samples.drop(columns="load"))).error
+    assert "fitted on: ['load']" in cli("predict", model, save(samples.drop(columns="load"))).error
     assert "Its sizes" in cli("predict", model, data, "--units", 99).error
     assert "--interval must" in cli("predict", model, data, "--interval", 90).error
     assert "not an rbfront model" in cli("predict", data, model).error

@@ -179,6 +179,8 @@ def test_targets_whose_names_disagree_are_never_matched_by_position():
     model = regressor(cv=2).fit(X, table[["a", "b"]])
     expected = model.score(X, table[["a", "b"]].to_numpy())
     assert model.score(X, table[["b", "a"]]) == model.score(X, table) == expected
+    with pytest.raises(ValueError, match="y has 4 columns"):
+        regressor().fit(X, table.to_numpy()[:, :2]).score(X, table.to_numpy())
     for wrong in table[["b", "c"]], table[["c", "d"]]:
         with pytest.raises(ValueError, match=r"y lacks targets.*'a'"):
             model.score(X, wrong)

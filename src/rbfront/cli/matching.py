@@ -11,6 +11,7 @@ from rbfront.cli.samples import refuse_infinite
 from rbfront.cli.summary import listed
 from rbfront.cli.terminal import counted, say
 from rbfront.data.columns import Column, raw_rows
+from rbfront.data.matching import places_by_name
 from rbfront.files import Table
 from rbfront.model.model import Model
 
@@ -22,20 +23,14 @@ _SLACK = 0.25  # Beyond the usual error: in standard deviations, or in the share
 def match_columns(model: Model, table: Table) -> tuple[list[str], list[str]]:
     """Return the table's names for the model's inputs, and for its targets."""
     inputs, targets = [column.name for column in model.columns], list(model.targets)
-    absent = [c.name for c in model.columns if c.kind != "ignored" and not table.matches(c.name)]
-    nameless = not model.named or all(map(_PLACEHOLDER.fullmatch, inputs))
-    if table.has_header and not (absent and nameless):
-        if len(absent) > 1:
-            raise ValueError(
-                f"{table.source} lacks the model's inputs {listed(absent)}. Its columns are "
-                f"{listed(table.columns)}."
-            )
-        return inputs, targets
-
     names, n_inputs = table.columns, len(inputs)
-    if len(names) == n_inputs:
+    given = list(dict.fromkeys([*names, *filter(table.matches, inputs)]))
+    named = table.has_header and model.named and not all(map(_PLACEHOLDER.fullmatch, inputs))
+    ignored = [column.name for column in model.columns if column.kind == "ignored"]
+    by_name = places_by_name(given, inputs, named, f"{table.source} lacks inputs", ignored)
+    if len(names) == n_inputs and not (by_name and table.has_header):
         return names, targets
-    if not absent:  # Laid out as the headerless file that the model was fitted to.
+    if by_name:
         return inputs, targets
     if len(names) != n_inputs + len(targets):
         raise ValueError(

@@ -17,7 +17,8 @@ from rbfront.data.cells import (
     row_name,
 )
 from rbfront.data.columns import Column, raw_rows
-from rbfront.data.tables import LARGEST, SomeRows, Table, refuse_repeats, warn
+from rbfront.data.matching import is_positional, places_by_name, refuse_repeats
+from rbfront.data.tables import LARGEST, SomeRows, Table, warn
 from rbfront.network.predictor import row_chunks
 
 MOST_CATEGORIES = 64
@@ -65,11 +66,6 @@ def kept_raw_numbers(
     raw = SomeRows(table, np.flatnonzero(kept))
     _refuse_infinity(raw, columns, pd.Index(raw.rows))
     return raw
-
-
-def is_positional(names: Sequence[str]) -> bool:
-    """Whether these are the labels that pandas gives to columns that have no names."""
-    return all(name == str(k) for k, name in enumerate(names))
 
 
 def _is_numeric_array(table: Table) -> bool:
@@ -147,16 +143,15 @@ def _matched(table: Table, columns: Sequence[Column], named: bool, owner: str) -
     """The table with one column for each fitted one, in their order."""
     names = [column.name for column in columns]
     named, labelled = named and not is_positional(names), False
+    ignored = [column.name for column in columns if column.kind == "ignored"]
     if isinstance(table, pd.DataFrame):
-        given = [str(label) for label in table.columns.tolist()]
-        if given == names:
+        if (given := [str(label) for label in table.columns.tolist()]) == names:
             return table
-        needed = [column.name for column in columns if column.kind != "ignored"]
         labelled = not is_positional(given)
-        if (named and labelled) or ((named or labelled) and set(needed) <= set(given)):
-            return _by_name(table, given, columns, needed)
+        places = places_by_name(given, names, named and labelled, "X lacks columns", ignored)
+        if places and (named or labelled):
+            return table.iloc[:, places]
     if table.shape[1] != len(columns):
-        ignored = [column.name for column in columns if column.kind == "ignored"]
         raise ValueError(
             f"X has {table.shape[1]} features, but {owner} is expecting {len(columns)} features "
             "as input."
@@ -167,21 +162,6 @@ def _matched(table: Table, columns: Sequence[Column], named: bool, owner: str) -
     elif named:
         warn(f"X does not have valid feature names, but {owner} was fitted with feature names")
     return table
-
-
-def _by_name(
-    frame: pd.DataFrame, given: list[str], columns: Sequence[Column], needed: list[str]
-) -> pd.DataFrame:
-    place, wanted = {name: k for k, name in enumerate(given)}, set(needed)
-    if absent := [name for name in needed if name not in place]:
-        others = [name for name in given if name not in wanted]
-        raise ValueError(
-            f"X lacks columns that the model was fitted on: {absent}."
-            + (f" Its other columns are {others}." * bool(others))
-        )
-    refuse_repeats((name for name in given if name in wanted), "X")
-    # An ignored column is never read, so any other may stand in for it.
-    return frame.iloc[:, [place.get(column.name, 0) for column in columns]]
 
 
 def _converted(table: Table, columns: Sequence[Column]) -> np.ndarray:

@@ -2,8 +2,6 @@
 
 import inspect
 import warnings
-from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -11,7 +9,6 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
-from sklearn.utils import check_array
 
 Table: TypeAlias = pd.DataFrame | np.ndarray
 
@@ -49,6 +46,8 @@ def as_table(X: Any) -> Table:
         return table
     if isinstance(table, pd.Series):
         raise ValueError("X is a single series. Reshape your data into a frame: X.to_frame().")
+    from sklearn.utils import check_array  # Slow to load, and exports do without it.
+
     table = check_array(table, dtype=None, ensure_all_finite=False, input_name="X")
     return np.asarray(table)
 
@@ -89,11 +88,6 @@ def _series(cells: nw.Series) -> pd.Series:
     plain = dtype.is_numeric() or dtype.is_temporal() or dtype == nw.Boolean
     values = cells.to_numpy() if plain else cells.to_list()
     return pd.Series(values, name=cells.name, dtype=None if plain else object, copy=False)
-
-
-def refuse_repeats(names: Iterable[str], owner: str) -> None:
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"{owner} has several columns named {repeated[0]!r}. Rename or drop one.")
 
 
 def check_length(table: Table, other: Any, name: str) -> None:

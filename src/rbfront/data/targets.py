@@ -10,7 +10,8 @@ from scipy.sparse import issparse
 from sklearn.exceptions import DataConversionWarning
 
 from rbfront.data.cells import as_numbers, distinct, row_name
-from rbfront.data.tables import LARGEST, Table, as_pandas, check_length, refuse_repeats, warn
+from rbfront.data.matching import is_positional, places_by_name, refuse_repeats
+from rbfront.data.tables import LARGEST, Table, as_pandas, check_length, warn
 
 MOST_CLASSES = 256
 _MOST_FRACTIONAL_CLASSES = 20  # Grades such as 0.5, 1.0 and 1.5 are classes, if there are few.
@@ -47,22 +48,17 @@ def target_names(y: Targets) -> tuple[str, ...]:
 def matched_targets(given: Targets, targets: Sequence[str]) -> Targets:
     """One column for each fitted target: by name where both sides have names, else by position."""
     names = target_names(given)
-    if isinstance(given, pd.DataFrame) and set(targets) <= set(names):
-        return given.iloc[:, list(map(names.index, targets))]
+    # One target cannot be out of order.
+    named = _are_names(targets) and len(names) + len(targets) > 2
+    if _are_names(names) and (places := places_by_name(names, targets, named, "y lacks targets")):
+        return pd.DataFrame(given).iloc[:, places]
     if len(names) != len(targets):
         raise ValueError(f"y has {len(names)} columns, but the targets are {list(targets)}.")
-    disagree = set(names) & set(targets) or (_are_names(names) and _are_names(targets))
-    if disagree and len(names) > 1:  # One target cannot be out of order.
-        absent = [target for target in targets if target not in names]
-        raise ValueError(
-            f"y lacks targets that the model predicts: {absent}. Its columns are {list(names)}: "
-            "rename them, or pass an array to match them by position."
-        )
     return given
 
 
 def _are_names(labels: Sequence[str]) -> bool:
-    return any(label not in (str(k), f"y{k}") for k, label in enumerate(labels))
+    return not (is_positional(labels) or is_positional(labels, "y"))
 
 
 def read_values(y: Targets) -> np.ndarray:

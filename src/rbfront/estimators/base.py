@@ -16,11 +16,11 @@ from rbfront.data.columns import Column
 from rbfront.data.dataset import Dataset
 from rbfront.data.inputs import (
     fit_within,
-    is_positional,
     kept_raw_numbers,
     learn_columns,
     raw_numbers,
 )
+from rbfront.data.matching import is_positional
 from rbfront.data.row_numbers import without_row_numbers
 from rbfront.data.tables import as_table, check_order, warn
 from rbfront.data.targets import Targets, as_targets, matched_targets, read_groups, read_weights

@@ -4,9 +4,10 @@ import math
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from rbfront.data.columns import raw_rows
+from rbfront.data.columns import Column
+from rbfront.data.inputs import raw_numbers
+from rbfront.data.tables import as_table
 from rbfront.model.model import Model
 
 _DRAWN_ROWS, _SHARE_MISSING = 4096, 0.1
@@ -14,26 +15,10 @@ _DRAWN_ROWS, _SHARE_MISSING = 4096, 0.1
 
 def given_rows(model: Model, X: Any) -> np.ndarray:
     """Raw numbers from a matrix of them, or from a frame like the one that was fitted."""
-    names = [column.name for column in model.columns]
-    if is_frame := hasattr(X, "columns"):
-        if not isinstance(X, pd.DataFrame):
-            X = pd.DataFrame({name: X[name].to_numpy() for name in X.columns})
-        if model.named:
-            X = X.rename(columns=str)
-            if absent := [c.name for c in model.columns if c.kind != "ignored" and c.name not in X]:
-                raise ValueError(f"X lacks columns that the model was fitted on: {absent}.")
-            X = X.reindex(columns=names)
-    else:
-        try:
-            X = np.atleast_2d(np.asarray(X, dtype=np.float64))
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"X must be a data frame, or raw numbers: {error}.") from error
-    if X.shape[1:] != (len(names),) or not len(X):
-        raise ValueError(f"X needs one or more rows of {len(names)} columns, not shape {X.shape}.")
-    raw = raw_rows(model.columns, X) if is_frame else X
-    if (infinite := np.isinf(raw).any(axis=0)).any():
-        raise ValueError(f"Column {names[infinite.argmax()]!r} of X has an infinite value.")
-    return raw
+    columns, named = model.columns, model.named
+    if not hasattr(X, "columns"):
+        X, columns, named = np.atleast_2d(X), tuple(Column(c.name) for c in columns), False
+    return np.asarray(raw_numbers(as_table(X), columns, named, "the export"), np.float64)
 
 
 def drawn_rows(model: Model) -> np.ndarray:
