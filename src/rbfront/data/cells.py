@@ -10,8 +10,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rbfront.data.dates import parse_dates
+from rbfront.data.durations import are_durations, parse_durations
+from rbfront.data.spelling import BOOLEANS, CellError, parse_number, refuse_mixed_symbols
+
 TIME_TYPES = dt.date, np.datetime64, pd.Period
-BOOLEAN_WORDS = {"true": 1.0, "false": 0.0}
 
 
 def distinct(cells: pd.Series) -> tuple[np.ndarray, list[Any]]:
@@ -51,10 +54,8 @@ def category_name(value: Any) -> str:
 def number_of(value: Any) -> float | None:
     """The number that a cell holds or spells, if any. Durations and clock times are seconds."""
     if isinstance(value, str):
-        try:  # Python would read the code "1_2" as 12.
-            return None if "_" in value else float(value)
-        except ValueError:
-            return BOOLEAN_WORDS.get(value.strip().lower())
+        text = value.strip().lower()  # No file says what a comma stands for, so it is refused.
+        return None if "," in text else BOOLEANS.get(text, parse_number(text, "."))
     if isinstance(value, dt.timedelta | np.timedelta64):
         return pd.Timedelta(value).total_seconds()
     if isinstance(value, dt.time):
@@ -69,10 +70,16 @@ def as_numbers(cells: pd.Series, what: str, remedy: str = "") -> np.ndarray:
     if cells.dtype.kind == "m":
         return _seconds(pd.TimedeltaIndex(cells).to_numpy())
     positions, values = distinct(cells)
-    numbers = [number_of(value) for value in values]
-    if None in numbers:
-        where = _where(cells, positions, values, numbers.index(None))
-        raise ValueError(f"{what} must hold numbers, but {where}. {remedy}".strip())
+    texts = [value.strip() if isinstance(value, str) else "" for value in values]
+    try:
+        if are_durations(texts):
+            return by_cell(positions, parse_durations(texts, ""))
+        if None in (numbers := [number_of(value) for value in values]):
+            raise CellError(numbers.index(None), "is not a number")
+        refuse_mixed_symbols(texts)
+    except CellError as error:
+        where = _where(cells, positions, values, error.index)
+        raise ValueError(f"{what} must hold numbers, but {where}. {remedy}".strip()) from None
     return by_cell(positions, np.array(numbers))
 
 
@@ -81,17 +88,22 @@ def as_times(cells: pd.Series, what: str) -> np.ndarray:
     if cells.dtype.kind == "M" and not isinstance(cells.dtype, pd.ArrowDtype):
         return _since_1970(pd.DatetimeIndex(cells))
     positions, values = distinct(cells)
-    readable = [
-        value.start_time if isinstance(value, pd.Period) else value
-        for value in (v if isinstance(v, (str, *TIME_TYPES)) else None for v in values)
-    ]
-    times = pd.to_datetime(readable, utc=True, format="ISO8601", errors="coerce")
-    if times.hasnans:
+    starts = (value.start_time if isinstance(value, pd.Period) else value for value in values)
+    readable = np.array([v if isinstance(v, TIME_TYPES) else None for v in starts], dtype=object)
+    seconds = _since_1970(pd.to_datetime(readable, utc=True, errors="coerce"))
+    texts = [k for k, value in enumerate(values) if isinstance(value, str)]
+    try:
+        dates = parse_dates([values[k].strip() for k in texts], None)
+        seconds[texts] = _since_1970(pd.DatetimeIndex(dates))
+        strays = np.flatnonzero(np.isnan(seconds)).tolist()
+    except CellError as error:
+        strays = [texts[error.index]]
+    if strays:
         raise ValueError(
-            f"{what} must hold times, but {_where(cells, positions, values, times.isna().argmax())}"
-            ". Write dates as 2024-12-31, or convert the column with pandas.to_datetime."
+            f"{what} must hold times, but {_where(cells, positions, values, strays[0])}. Write "
+            "dates as 2024-12-31, or convert the column with pandas.to_datetime."
         )
-    return by_cell(positions, _since_1970(times))
+    return by_cell(positions, seconds)
 
 
 def _is_blank(value: Any) -> bool:

@@ -3,6 +3,10 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
+from rbfront.data.spelling import CellError
+
 _DURATION = re.compile(
     r"(?:(?P<days>-?\d{1,9}) days?,? \+?)?(?P<minus>-)?(?P<hours>\d{1,9})(?P<mark>[:.])"
     r"(?P<minutes>[0-5]\d)(?:(?P=mark)(?P<seconds>[0-5]\d))?(?:[.,](?P<fraction>\d+))?"
@@ -28,11 +32,24 @@ def seconds_of(cell: str) -> float | None:
 
 def are_durations(cells: Sequence[str]) -> bool:
     """Whether most of these distinct cells are, and they are no ratios and no dates."""
+    cells = cells[:: len(cells) // 2000 + 1]
     others = [cell for cell in cells if seconds_of(cell) is None]
-    if 2 * len(others) > len(cells) or any(map(_RATIO.fullmatch, others)):
+    if not cells or 2 * len(others) > len(cells) or any(map(_RATIO.fullmatch, others)):
         return False
     dotted = [tuple(map(int, parts.groups())) for parts in map(_DOTTED.fullmatch, cells) if parts]
     return not dotted or not _are_days(dotted)
+
+
+def parse_durations(cells: list[str], alternative: str) -> np.ndarray:
+    seconds = list(map(seconds_of, cells))
+    if None in seconds:
+        problem = f"is not a time such as 18:30:00. Correct the cell, {alternative}."
+        raise CellError(seconds.index(None), problem)
+    hourless = [cell.count(":") == 1 and "." not in cell for cell in cells]
+    if any(hourless) and any(cell.count(":") == 2 for cell in cells):
+        problem = "may be hours and minutes, or minutes and seconds. Write all three, as others do."
+        raise CellError(hourless.index(True), problem)
+    return np.array(seconds)
 
 
 def _are_days(triples: list[tuple[int, ...]]) -> bool:

@@ -1,6 +1,5 @@
 """Turning the caller's X into columns and raw numbers."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -8,24 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rbfront.data.cells import (
-    BOOLEAN_WORDS,
-    TIME_TYPES,
-    category_name,
-    distinct,
-    number_of,
-    row_name,
-)
+from rbfront.data.cells import TIME_TYPES, category_name, distinct, number_of, row_name
 from rbfront.data.columns import Column, raw_rows
+from rbfront.data.dates import is_date
+from rbfront.data.durations import are_durations
 from rbfront.data.matching import is_positional, places_by_name, refuse_repeats
+from rbfront.data.spelling import BOOLEANS, is_number
 from rbfront.data.tables import LARGEST, SomeRows, Table, warn
 from rbfront.network.predictor import row_chunks
 
 MOST_CATEGORIES = 64
 _VALUES_EXAMINED = 2000  # A column's commonest values tell what it holds.
 _FEWEST_NAMES = 6  # Fewer distinct words than this are categories, even if none repeats.
-_DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d\d?\b.*|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\1\d\d(\d\d)?\b.*")
-_DRESSED_NUMBER = re.compile(r"[-+]?[$€£¥]? ?\d[\d.,' \xa0]*[%$€£¥]?")  # "1,5", "$1,200", "12%"
 
 
 def learn_columns(table: Table, kept: np.ndarray | None = None) -> tuple[Column, ...]:
@@ -114,7 +107,8 @@ def _learn_column(name: str, cells: pd.Series) -> Column:
 def _column_of_quantities(name: str, values: list[Any], counts: np.ndarray) -> Column | None:
     """A column that is mostly numbers or times is one, and reading it refuses the other cells."""
     looks = np.array([_look(value) for value in values])
-    if np.isin(looks, ("number", "boolean")).all():
+    texts = [value.strip() if isinstance(value, str) else "" for value in values]
+    if np.isin(looks, ("number", "boolean")).all() or are_durations(texts):
         return Column(name)
     for column in (Column(name), Column(name, "time")):
         alike = looks == column.kind
@@ -126,14 +120,9 @@ def _column_of_quantities(name: str, values: list[Any], counts: np.ndarray) -> C
 def _look(value: Any) -> str:
     if isinstance(value, str):
         text = value.strip()
-        if text.lower() in BOOLEAN_WORDS:
-            return "boolean"
-        if _DATE.fullmatch(text.replace("T", " ")):
-            return "time"
-        if text.isalpha():  # Not even "inf", which is also short for several words.
-            return "text"
-        if _DRESSED_NUMBER.fullmatch(text):
-            return "number"
+        if text.isalpha():  # Not even "inf" is a number, since it is also short for several words.
+            return "boolean" if text.lower() in BOOLEANS else "text"
+        return "number" if is_number(text) else "time" if is_date(text) else "text"
     if isinstance(value, TIME_TYPES):
         return "time"
     return "number" if isinstance(value, complex) or number_of(value) is not None else "text"

@@ -15,11 +15,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rbfront.data.durations import are_durations, seconds_of
-from rbfront.files.dates import fits_format, is_date, parse_dates
-from rbfront.files.spelling import (
+from rbfront.data.dates import fits_format, is_date, parse_dates
+from rbfront.data.durations import are_durations, parse_durations
+from rbfront.data.spelling import (
     BOOLEANS,
-    CURRENCIES,
     GAPS,
     CellError,
     first_proven_mark,
@@ -27,6 +26,7 @@ from rbfront.files.spelling import (
     is_number,
     parse_number,
     proven_marks,
+    refuse_mixed_symbols,
 )
 from rbfront.files.xlsx import UNCALCULATED
 
@@ -88,9 +88,7 @@ class TextColumn:
             return truth if truth.isna().any() else truth.to_numpy(bool)
         if self._mostly(is_number) or self.holds_durations():
             return self.as_numbers(_OR_TEXT)
-        if fits_format(self._values, self._date_format) or self._mostly(
-            lambda cell: not cell.isdigit() and is_date(cell)
-        ):
+        if fits_format(self._values, self._date_format) or self._mostly(is_date):
             return self.as_dates()
         with self._counting_rows():
             self._refuse_units()
@@ -114,14 +112,13 @@ class TextColumn:
             return self._spread(np.array([BOOLEANS[cell.lower()] for cell in self._values], float))
         with self._counting_rows():
             if self.holds_durations():
-                return self._spread(_parse_durations(self._values, alternative))
+                return self._spread(parse_durations(self._values, alternative))
             return self._spread(_parse_numbers(self._values, self._decimal, alternative))
 
     def holds_durations(self) -> bool:
-        sample = self._values[:: len(self._values) // _CELLS_JUDGED + 1]
-        if fits_format(sample, self._date_format):
+        if fits_format(self._values, self._date_format):
             return self._date_format in _CLOCK_FORMATS
-        return bool(sample) and are_durations(sample)
+        return are_durations(self._values)
 
     def refuse_uncalculated(self) -> None:
         if UNCALCULATED in self._values:
@@ -204,20 +201,8 @@ def _parse_numbers(cells: list[str], decimal: DecimalMark, alternative: str) -> 
             problem = f"is not a number with {mark!r} as the decimal mark"
             raise CellError(index, f"{problem}. Use one mark, and name it with --decimal.")
         raise CellError(index, f"is not a number. Correct the cell, {alternative}.")
-    _refuse_mixed_symbols(cells)
+    refuse_mixed_symbols(cells)
     return np.array(values, dtype=np.float64)
-
-
-def _parse_durations(cells: list[str], alternative: str) -> np.ndarray:
-    seconds = list(map(seconds_of, cells))
-    if None in seconds:
-        problem = f"is not a time such as 18:30:00. Correct the cell, {alternative}."
-        raise CellError(seconds.index(None), problem)
-    hourless = [cell.count(":") == 1 and "." not in cell for cell in cells]
-    if any(hourless) and any(cell.count(":") == 2 for cell in cells):
-        problem = "may be hours and minutes, or minutes and seconds. Write all three, as others do."
-        raise CellError(hourless.index(True), problem)
-    return np.array(seconds)
 
 
 def _column_mark(cells: list[str], decimal: DecimalMark) -> str | None:
@@ -236,14 +221,3 @@ def _column_mark(cells: list[str], decimal: DecimalMark) -> str | None:
             "Pass --decimal . or --decimal , to say which.",
         )
     return mark
-
-
-def _refuse_mixed_symbols(cells: list[str]) -> None:
-    """Refuse 5% beside 7, or $5 beside €7: they are on no common scale."""
-    everything = "".join(cells)
-    symbols = [symbol for symbol in CURRENCIES if symbol in everything]
-    for symbol in ["%"] * ("%" in everything) + symbols[1:]:
-        marked = [symbol in cell for cell in cells]
-        if not all(marked):
-            problem = f"has a {symbol} that other cells lack. Write the column in one unit."
-            raise CellError(marked.index(True), problem)

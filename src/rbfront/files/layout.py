@@ -7,8 +7,8 @@ from functools import lru_cache
 from itertools import pairwise
 from statistics import median_low
 
-from rbfront.files.dates import is_date
-from rbfront.files.spelling import BOOLEANS, is_gap, is_number
+from rbfront.data.dates import is_date
+from rbfront.data.spelling import BOOLEANS, is_gap, is_number
 
 HEAD_RECORDS = 300
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from rbfront.data.spelling import is_gap, is_number
 from rbfront.files.layout import extent, usual_width
-from rbfront.files.spelling import is_gap, is_number
 
 WHITESPACE = " "
 _CANDIDATES = ("\t", ";", "|", ",", WHITESPACE)  # In a tie, the one rarest in text wins.

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rbfront.data.spelling import CellError
 from rbfront.files.columns import TextColumn, narrowed
 from rbfront.files.grid import Grid, data_columns, is_text
-from rbfront.files.spelling import CellError
 from rbfront.files.text_files import TextGrid
 
 

@@ -14,11 +14,11 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
+from rbfront.data.spelling import GAP_SPELLINGS, is_gap, is_number
 from rbfront.files.columns import DecimalMark
 from rbfront.files.grid import blank, data_columns, data_rows, is_text
 from rbfront.files.layout import HEAD_RECORDS, extent, find_layout, is_word, usual_width
 from rbfront.files.separators import WHITESPACE, find_separator, split
-from rbfront.files.spelling import GAP_SPELLINGS, is_gap, is_number
 
 MOST_COLUMNS = 16_384  # As in a spreadsheet
 

@@ -15,11 +15,11 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from rbfront.data.spelling import first_proven_mark, is_number
 from rbfront.files.columns import DecimalMark
 from rbfront.files.grid import data_rows
 from rbfront.files.layout import HEAD_RECORDS, count_values, find_layout, is_units
 from rbfront.files.memory_grid import MemoryGrid, spell
-from rbfront.files.spelling import first_proven_mark, is_number
 from rbfront.files.xlsx import mended
 
 _ZIP_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, LookupError, RuntimeError

@@ -9,7 +9,7 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
-from rbfront.files.spelling import is_gap, is_number
+from rbfront.data.spelling import is_gap, is_number
 from rbfront.files.table import Table
 
 _BLOCK_ROWS = 8192

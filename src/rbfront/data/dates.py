@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from rbfront.files.spelling import CellError
+from rbfront.data.spelling import CellError
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAME = (
@@ -49,14 +49,16 @@ _SPELLINGS = [
 ]
 # Dates for certain, but which part is the year?
 _UNORDERED = re.compile(rf"\d\d-\d\d-\d\d{_BEFORE_TIME}|{_NAME}-\d\d", re.IGNORECASE)
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d(:\d\d(:\d\d(\.\d+)?)?)?(Z|[+-]\d\d:\d\d)?)?")
 _REMEDY = "give the spelling with --date-format, such as %d/%m/%Y or %m/%d/%Y"
 
 _Parts = dict[str, str]
 
 
 def is_date(cell: str) -> bool:
-    """Whether a stripped cell has the shape of a date."""
+    """Whether a stripped cell has the shape of a date, and is not just digits."""
+    if cell.isdigit() or _ISO.fullmatch(cell):
+        return not cell.isdigit()
     day = _day(cell := _with_colons(cell))
     time = cell[len(day) :]
     return bool((_parts(day) or _UNORDERED.fullmatch(day)) and (not time or _TIME.fullmatch(time)))

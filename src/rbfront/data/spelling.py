@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 BOOLEANS = {"true": True, "false": False}
 
-# Gaps in any column. "NA" can also be a code among codes: see `columns.as_text`.
+# Gaps in any column. "NA" can also be a code among codes: see `TextColumn.as_text`.
 GAPS = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N"})
 # Among numbers and dates these are gaps too, in any case; among words they are categories.
 _GAPS_AMONG_VALUES = {gap.lower() for gap in GAPS} | {
@@ -73,6 +73,17 @@ def proven_marks(cells: Iterable[str]) -> set[str]:
 def first_proven_mark(cells: Iterable[str]) -> str | None:
     proofs = (proven_marks([cell]) for cell in cells if "." in cell or "," in cell)
     return next((marks.pop() for marks in proofs if marks), None)
+
+
+def refuse_mixed_symbols(cells: list[str]) -> None:
+    """Refuse 5% beside 7, or $5 beside €7: they are on no common scale."""
+    everything = "".join(cells)
+    symbols = [symbol for symbol in CURRENCIES if symbol in everything]
+    for symbol in ["%"] * ("%" in everything) + symbols[1:]:
+        marked = [symbol in cell for cell in cells]
+        if not all(marked):
+            problem = f"has a {symbol} that other cells lack. Write the column in one unit."
+            raise CellError(marked.index(True), problem)
 
 
 class CellError(ValueError):
