@@ -10,7 +10,7 @@ from export.cases import HOSTILE, NAMES, cancelling, case_named, numeric, unscal
 from numpy.testing import assert_array_equal
 
 from rbfront.export import export, single
-from rbfront.export.plan import Plan
+from rbfront.export.arithmetic import Arithmetic
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wdouble-promotion", "-Wconversion"]
 SINGLE = [name for name in NAMES if name != "largest"]
@@ -97,9 +97,9 @@ def test_emulation_follows_every_rounding(tmp_path):
     library = compiled(tmp_path, ["#include <math.h>\n", *exact, *map(in_single, names)])
     for name in names:
         case = case_named(name)
-        plan = single.arranged(Plan.of(case.model.network))
+        arithmetic = single.arranged(Arithmetic.of(case.model.network))
         outputs = run(library[f"{prefix(name, 'single')}_predict"], case, np.float32)
-        assert_array_equal(single.emulate(plan, case.raw), outputs, err_msg=name)
+        assert_array_equal(single.emulate(arithmetic, case.raw), outputs, err_msg=name)
 
 
 @needs_gcc

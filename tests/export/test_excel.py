@@ -52,12 +52,14 @@ def typed_into(name, rows):
 
 @pytest.fixture(scope="module")
 def recalculated(workbooks, tmp_path_factory):
+    books = {name: without_results(workbook) for name, workbook in workbooks.items()}
+    books["typed"] = typed_into("mixed", [*case_named("mixed").cells(), *TYPED])
+    return recalculate(books, tmp_path_factory.mktemp("excel"))
+
+
+def recalculate(books, folder):
     if not shutil.which("soffice"):
         pytest.skip("needs LibreOffice")
-    folder = tmp_path_factory.mktemp("excel")
-    books = {name: without_results(workbook) for name, workbook in workbooks.items()}
-    rows = [*case_named("mixed").cells(), *TYPED]
-    books["typed"] = typed_into("mixed", rows)
     for name, workbook in books.items():
         (folder / f"{name}.xlsx").write_bytes(workbook)
     profile = f"-env:UserInstallation={(folder / 'profile').as_uri()}"

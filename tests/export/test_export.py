@@ -32,7 +32,7 @@ def test_the_selected_size_is_exported():
     ("to", "options", "message"),
     [
         ("fortran", {}, "Unknown export format 'fortran'"),
-        ("plan", {}, "Unknown export format 'plan'"),
+        ("single", {}, "Unknown export format 'single'"),
         ("onnx", {"prefix": "a"}, "no option 'prefix'. It takes none"),
         ("c", {"precison": "single"}, "no option 'precison'. It takes prefix, precision"),
         ("c", {"prefix": "my model"}, "prefix='my model'"),

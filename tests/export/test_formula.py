@@ -35,7 +35,7 @@ def evaluate(text, case):
             column.name: float(x) if column.kind == "time" and cell else cell
             for column, x, cell in zip(model.columns, raw, cells, strict=True)
         }
-        scope = named | {"named": named, "exp": math.exp, "asinh": math.asinh, "max": max}
+        scope = vars(math) | named | {"named": named, "max": max, "min": min, "abs": abs}
         scope |= {"missing": lambda value: value is None, "__builtins__": {}}
         exec(code, scope)
         if model.classes is not None:
@@ -60,8 +60,8 @@ def as_text(latex):
         (r"_\{(\d+)\}", r"\1"),
         (r"\\mathbf\{1\}\[(\w+) = (.*)\]", r"(\1 == \2)"),
         (r"\\frac\{(.*?)\}\{(.*?)\}", r"(\1) / (\2)"),
-        (r"\\operatorname\{asinh\}", "asinh"),
-        (r"\\left|\\right|\\Bigg[lr]|&|\\(?=exp)| \\\\", ""),
+        (r"\\operatorname\{(\w+)\}", r"\1"),
+        (r"\\left|\\right|\\Bigg[lr]|&| \\\\", ""),
         (r"\\cdot", "*"),
         (r"\^", "**"),
     ]:
@@ -101,7 +101,7 @@ def test_text_is_in_the_users_names_and_units():
         "`wind speed` = 0 if missing(`wind speed`) else `wind speed`",
         "",
         "# Units",
-        "h1 = exp(-(((temp - 25) / 10)**2 + ((`wind speed` + 2) / 1)**2))",
+        "h1 = exp(-(((temp - 25) / 10)**2 + (`wind speed` + 2)**2))",
         "",
         "# Prediction",
         "drag = 0.5 + 3 * h1",

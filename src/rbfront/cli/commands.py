@@ -19,6 +19,7 @@ from rbfront.cli.options import (
 )
 from rbfront.cli.running import compilation_notice, plain_errors, plain_warnings
 from rbfront.cli.terminal import print_lines, say
+from rbfront.export import FORMATS
 
 if TYPE_CHECKING:
     from rbfront.model.model import Model
@@ -184,7 +185,7 @@ def predict(
 def export(
     model_file: ModelFile,
     *,
-    to: Annotated[str, option("FORMAT", "python, c, onnx, excel, formula or latex.")],
+    to: Annotated[str, option("FORMAT", f"One of {', '.join(FORMATS)}.")],
     output: Output = None,
     units: Units = None,
     prefix: Annotated[str | None, option("NAME", "c: begins each name in the file.")] = None,

@@ -8,19 +8,17 @@ from rbfront.cli.options import flag, in_terms_of_options
 from rbfront.cli.outputs import standard_output
 from rbfront.cli.terminal import counted, say
 from rbfront.data.columns import raw_rows
-from rbfront.export import export, options_of
+from rbfront.export import FORMATS, export, options_of
 from rbfront.files import Table
 from rbfront.model.model import Model
-
-_BINARY = "onnx", "excel"
 
 
 def export_model(
     model: Model, to: str, output: Path | None, options: dict[str, Any], table: Table | None
 ) -> None:
-    if output is None and to in _BINARY:
-        raise ValueError(f"--to {to} is no text. Name a file with -o.")
     known = options_of(to)
+    if output is None and FORMATS[to].binary:
+        raise ValueError(f"--to {to} is no text. Name a file with -o.")
     flags = [flag(name) for name in options if name in known] + ["--data"] * ("X" in known)
     options = {name: value for name, value in options.items() if value is not None}
     if unknown := [flag(name) for name in options if name not in known]:

@@ -13,6 +13,7 @@ from typing import IO
 import pandas as pd
 
 from rbfront.cli.terminal import printable
+from rbfront.export import FORMATS, Format
 from rbfront.files import Table, write_csv
 from rbfront.files.formats import CHECKPOINT, HEAD_BYTES, MODEL, PAGE, WORKBOOK, format_of
 from rbfront.model.writing import replacing
@@ -20,16 +21,8 @@ from rbfront.model.writing import replacing
 STANDARD_STREAM = Path("-")
 _NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".tsv", ".gz", ".zip")
 _FORMATS = {"model": MODEL, "checkpoint": CHECKPOINT, "report": PAGE, "excel": WORKBOOK}
-_SUMMARY = rb"\W*A Gaussian RBF network"
 # A kind that has no signature goes by its suffixes, or by how our own output begins.
-_TEXTS = {
-    "table": ((".csv",), rb"[^\n]*,\W*predicted_"),
-    "python": ((".py",), b'"""' + _SUMMARY),
-    "c": ((".c", ".h"), b"/[*/]" + _SUMMARY),
-    "latex": ((".tex",), b"%" + _SUMMARY),
-    "formula": ((), b"#" + _SUMMARY),
-    "onnx": ((".onnx",), rb"\x08.\x12\x07rbfront"),
-}
+_TEXTS = FORMATS | {"table": Format((".csv",), rb"[^\n]*,\W*predicted_")}
 
 
 def check_output(
@@ -78,8 +71,8 @@ def _is_of_kind(path: Path, kind: str) -> bool:
         return True
     if (found := format_of(head)) or kind in _FORMATS:
         return found == _FORMATS.get(kind)
-    suffixes, opening = _TEXTS.get(kind, ((f".{kind}",), _SUMMARY))
-    return path.suffix.lower() in suffixes or bool(re.match(opening, head))
+    own = _TEXTS.get(kind, Format(()))
+    return path.suffix.lower() in own.suffixes or bool(re.match(own.opening, head))
 
 
 def _is_same_file(path: Path, other: Path) -> bool:

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rbfront.model.writing import PathLike, replacing
 
@@ -12,21 +12,28 @@ if TYPE_CHECKING:
 
 __all__ = ["FORMATS", "export", "options_of"]
 
-FORMATS = ("python", "c", "onnx", "excel", "formula", "latex")
-_EXTRA_OF_PACKAGE = {"onnx": "onnx", "xlsxwriter": "excel"}
+_SUMMARY = rb"\W*A Gaussian RBF network"
+
+
+class Format(NamedTuple):
+    suffixes: tuple[str, ...]  # Those that no other kind of file has
+    opening: bytes = _SUMMARY  # A pattern for how our files begin
+    binary: bool = False
+    package: str | None = None  # It comes with the extra that is named after the format.
+
+
+FORMATS = {
+    "python": Format((".py",), b'"""' + _SUMMARY),
+    "c": Format((".c", ".h"), b"/[*/]" + _SUMMARY),
+    "onnx": Format((".onnx",), rb"\x08.\x12\x07rbfront", binary=True, package="onnx"),
+    "excel": Format((".xlsx",), binary=True, package="xlsxwriter"),
+    "formula": Format((), b"#" + _SUMMARY),
+    "latex": Format((".tex",), b"%" + _SUMMARY),
+}
 
 
 def export(model: "Model", to: str, path: PathLike | None = None, **options: Any) -> str | bytes:
-    """Return the model's chosen network in the format `to`, and write it to `path` if given.
-
-    to          result  options
-    "python"    text
-    "c"         text    prefix, precision, tolerance, X
-    "onnx"      bytes
-    "excel"     bytes   X
-    "formula"   text    digits, latex
-    "latex"     text    digits
-    """
+    """Return the model's chosen network in the format `to`, and write it to `path` if given."""
     known = options_of(to)
     if unknown := [name for name in options if name not in known]:
         raise ValueError(
@@ -49,8 +56,8 @@ def _renderer(to: str) -> Callable[..., str | bytes]:
     try:
         return import_module(f"rbfront.export.{to}").render
     except ModuleNotFoundError as error:
-        if (extra := _EXTRA_OF_PACKAGE.get(error.name or "")) is None:
+        if error.name != FORMATS[to].package:
             raise
         raise ModuleNotFoundError(
-            f"The {to} export needs {error.name}: pip install 'rbfront[{extra}]'.", name=error.name
+            f"The {to} export needs {error.name}: pip install 'rbfront[{to}]'.", name=error.name
         ) from error

@@ -7,13 +7,17 @@ from typing import Any
 import numpy as np
 
 from rbfront.export import single
-from rbfront.export.plan import Plan
+from rbfront.export.arithmetic import Arithmetic
+from rbfront.export.printer import OPERATORS, Printer, calls
 from rbfront.export.rows import drawn_rows, error_unit, errors_between, given_rows
-from rbfront.export.text import fill_template, labels_of, quoted, summary, table
+from rbfront.export.text import fill_template, in_full, labels_of, quoted, summary, table
 from rbfront.model.model import Model
-from rbfront.network import Feature
 
 DEFAULT_TOLERANCE = 1e-4
+_OUT_OF_RANGE = (
+    "This network's numbers exceed the range of single precision. Use precision='double', "
+    "or refit with the columns in units that bring their values nearer to 1."
+)
 
 
 def render(
@@ -30,51 +34,47 @@ def render(
         )
     if precision not in ("double", "single"):
         raise ValueError(f"precision must be 'double' or 'single', not {precision!r}.")
-    plan, accuracy = Plan.of(model.network), None
+    net, accuracy = Arithmetic.of(model.network), None
     if precision == "single":
-        plan, accuracy = _measured_in_single(model, plan, tolerance, X)
+        net, accuracy = _measured_in_single(model, net, tolerance, X)
     elif tolerance is not None or X is not None:
         raise ValueError("tolerance and X measure single precision. Add precision='single'.")
 
-    code = _Code("f" if accuracy else "")
+    real, f, number = ("float", "f", _float) if accuracy else ("double", "", in_full)
+    library = calls(f"%s{f}(%s)", single.LIBM, absolute="fabs", maximum="fmax", minimum="fmin")
+    operations = OPERATORS | library | {np.equal: f"({real})(%s == %s)"}
     return fill_template(
         "source.c.jinja",
         summary=summary(model),
         model=model,
-        plan=plan,
+        stages=net.stages(),
+        n_outputs=len(net.bias),
         labels=[str(label) for label in labels_of(model)],
         categorical=any(column.categories for column in model.columns),
         prefix=prefix,
         PREFIX=prefix.upper(),
-        real="float" if accuracy else "double",
-        f=code.suffix,
+        real=real,
+        f=f,
         accuracy=accuracy,
-        largest_exponent=code.number(single.LARGEST_EXPONENT),
-        feature=code.feature,
-        array=lambda values: table(values, "{}", code.number),
+        code=Printer(operations, number, reciprocals=True),
+        array=lambda values: "\n    " + table(values, number, "{}"),
         comment=_comment,
         string=_string,
     )
 
 
 def _measured_in_single(
-    model: Model, plan: Plan, tolerance: float | None, X: Any
-) -> tuple[Plan, str]:
-    """Return the plan for floats, and a statement of its error."""
+    model: Model, net: Arithmetic, tolerance: float | None, X: Any
+) -> tuple[Arithmetic, str]:
+    """Return the arithmetic for floats, and a statement of its error."""
     tolerance = DEFAULT_TOLERANCE if tolerance is None else tolerance
     if not (isinstance(tolerance, Real) and tolerance > 0):
         raise ValueError(f"tolerance must be a positive number, not {tolerance!r}.")
     raw = drawn_rows(model) if X is None else given_rows(model, X)
-    plan = single.arranged(plan)
-    error = errors_between(model, single.emulate(plan, raw), raw).max()
-    constants = [plan.centers, 1 / plan.radii, plan.weights, plan.slopes, plan.bias]
-    constants += [[f.center, 1 / f.scale, f.gain, f.shift, f.fill] for f in plan.features]
-    largest = max(float(np.abs(values).max(initial=0)) for values in constants)
-    if error == np.inf or largest > float(np.finfo(np.float32).max):
-        raise ValueError(
-            "This network's numbers exceed the range of single precision. Use precision='double', "
-            "or refit with the columns in units that bring their values nearer to 1."
-        )
+    net = single.arranged(net)
+    error = errors_between(model, single.emulate(net, raw), raw).max()
+    if error == np.inf:
+        raise ValueError(_OUT_OF_RANGE)
     rows = "points drawn around the training data" if X is None else "given rows"
     measured = f"{error:.2e} {error_unit(model)}, on {len(raw):,} {rows}"
     if error > tolerance:
@@ -82,7 +82,7 @@ def _measured_in_single(
             f"Single precision errs by up to {measured}, which is past tolerance={tolerance:g}. "
             f"{_cause(model, raw, error)} Or raise the tolerance, or use precision='double'."
         )
-    return plan, measured
+    return net, measured
 
 
 def _cause(model: Model, raw: np.ndarray, error: float) -> str:
@@ -105,37 +105,10 @@ def _cause(model: Model, raw: np.ndarray, error: float) -> str:
     return "Choose fewer units, or refit with more regularization, so that weights cancel less."
 
 
-class _Code:
-    """C expressions in one precision. `single.emulate` follows their order of operations."""
-
-    def __init__(self, suffix: str) -> None:
-        self.suffix = suffix
-
-    def number(self, value: float) -> str:
-        return f"{np.float32(value)!s}f" if self.suffix else repr(float(value))
-
-    def feature(self, feature: Feature) -> str:
-        x = f"x[{feature.column}]"
-        if feature.kind == "missing":
-            value = self.number(feature.shift)
-        elif feature.kind == "equals":
-            real = np.float32 if self.suffix else np.float64
-            match = self.number(float(real(feature.gain) + real(feature.shift)))
-            value = f"{x} == {self.number(feature.center)} ? {match} : {self.number(feature.shift)}"
-        else:
-            value = self._plus(x, -feature.center)
-            value = self._times(f"({value})" if feature.center else x, 1 / feature.scale)
-            if feature.kind == "asinh":
-                f = self.suffix  # AVR's libc has no asinh.
-                value = f"copysign{f}(log{f}(fabs{f}({value}) + hypot{f}({value}, 1)), {value})"
-            value = self._plus(self._times(value, feature.gain), feature.shift)
-        return f"isnan({x}) ? {self.number(feature.fill)} : {value}"
-
-    def _plus(self, code: str, value: float) -> str:
-        return f"{code} {'-' if value < 0 else '+'} {self.number(abs(value))}" if value else code
-
-    def _times(self, code: str, value: float) -> str:
-        return code if value == 1 else f"{code} * {self.number(value)}"
+def _float(value: float) -> str:
+    if abs(value) > single.LARGEST:
+        raise ValueError(_OUT_OF_RANGE)
+    return f"{np.float32(value)!s}f"
 
 
 def _comment(text: str) -> str:

@@ -6,25 +6,28 @@ or holds any of the user's text.
 """
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name, xl_range_abs
 
-from rbfront.export.plan import Plan
+from rbfront.export.arithmetic import Arithmetic
+from rbfront.export.printer import OPERATORS, USUAL_NAMES, Printer, calls, symbol
 from rbfront.export.rows import example_row, given_rows
-from rbfront.export.text import labels_of, summary
+from rbfront.export.single import vectors_of
+from rbfront.export.text import in_full, labels_of, summary
 from rbfront.model.model import Model
 from rbfront.network import Feature
-from rbfront.network.features import encode
-from rbfront.network.network import activations
-from rbfront.network.predictor import softmax
+from rbfront.network.units import profile_expression
 
 _MOST_COLUMNS, _LAST_ROW, _MOST_FORMULAS = 16_384, 1_048_575, 2_000_000
 _HEADER_ROW = 3
 _UNIX_EPOCH, _DAY = 25_569, 86_400  # Excel counts days, and this one is 1970-01-01.
+_CALLS = calls("%s(%s)", **USUAL_NAMES, log="ln")
+_FUNCTIONS = {function: call.upper().replace("%S", "%s") for function, call in _CALLS.items()}
+_PRINTER = Printer(OPERATORS | _FUNCTIONS | {np.equal: "(%s=%s)"}, in_full)
 
 
 class _Exact(float):
@@ -62,17 +65,17 @@ def render(model: Model, X: Any = None) -> bytes:
 class _Workbook:
     def __init__(self, book: Any, model: Model) -> None:
         self.book, self.model = book, model
-        self.plan = Plan.of(model.network)
+        self.net = Arithmetic.of(model.network)
         # Excel keeps 15 digits of a number, so longer codes become text.
         self.labels = [str(v) if type(v) is int and abs(v) >= 1e15 else v for v in labels_of(model)]
         self.categorical = [k for k, column in enumerate(model.columns) if column.categories]
-        n_outputs = len(self.plan.bias)
+        n_outputs = len(self.net.bias)
         # Where each group of columns starts. The first column names the case.
         self.outputs = 1 + len(model.columns)
         self.codes = self.outputs + bool(self.labels) + n_outputs
         self.features = self.codes + len(self.categorical)
-        self.units = self.features + len(self.plan.features)
-        self.scores = self.units + self.plan.n_units
+        self.units = self.features + len(self.net.features)
+        self.scores = self.units + self.net.n_units
         self.width = self.scores + 2 * len(self.labels)
         typed = {"bg_color": "#FFF9E5", "border": 1, "border_color": "#D9D9D9"}
         styles = {
@@ -144,26 +147,26 @@ class _Workbook:
 
     def _steps(self, raw: np.ndarray, n_cases: int) -> list[_Step]:
         """Every column of formulas, with results for viewers that do not calculate."""
-        plan, d = self.plan, len(self.plan.features)
-        z = encode(plan.features, raw)
-        phi = activations(z, plan.centers, plan.radii)
-        y = plan.weights.T @ phi + plan.slopes.T @ z[: len(plan.slopes)] + plan.bias[:, None]
+        net, d = self.net, len(self.net.features)
+        vectors = vectors_of(net, raw)
+        z, y = vectors["z"], vectors["y"]
 
         working = [self._category_step(k, raw[:, k]) for k in self.categorical]
-        for k, feature in enumerate(plan.features):
+        for k, feature in enumerate(net.features):
             working.append(_Step(f"z{k + 1}", self._feature(feature, k + 2), z[k]))
-        for j in range(plan.n_units):
-            center, radii = _row("Centers", j, d), _row("Radii", j, plan.radii.shape[1])
+        for j in range(net.n_units):
+            center, radii = _row("Centers", j, d), _row("Radii", j, net.radii.shape[1])
             square = f"SUMPRODUCT((({_span(self.features, d)}-{center})/{radii})^2)"
-            working.append(_Step(f"unit {j + 1}", f"EXP(-{square})", phi[j]))
-        n_terms = len(plan.slopes) + plan.n_units
+            activation = _formula(profile_expression, square)
+            working.append(_Step(f"unit {j + 1}", activation, vectors["h"][j]))
+        n_terms = len(net.slopes) + net.n_units
         terms = _span(self.scores - n_terms, n_terms)
         sums = [
             f"SUMPRODUCT({terms},{_row('Weights', o, n_terms, first=2)})+Weights!$B${o + 2}"
             for o in range(len(y))
         ]
         if self.labels:
-            results, more = self._classes(sums, y)
+            results, more = self._classes(sums, vectors["s"], y)
             working += more
         else:
             titles = [f"predicted_{target}" for target in self.model.targets]
@@ -176,14 +179,14 @@ class _Workbook:
         ]
         return shown + working
 
-    def _classes(self, sums: list[str], y: np.ndarray) -> tuple[list[_Step], list[_Step]]:
+    def _classes(self, sums: list[str], y: Any, shares: Any) -> tuple[list[_Step], list[_Step]]:
         """The label and the probabilities, and the working that leads to them from the scores."""
         n = len(y)
         scores, odds = _span(self.scores, n), _span(self.scores + n, n)
         label = f"INDEX({_row('Names', 0, n)},1,MATCH(MAX({scores}),{scores},0))"
         chosen = [self.labels[o] for o in y.argmax(axis=0)]
         results = [_Step(f"predicted_{self.model.targets[0]}", label, chosen)]
-        for o, chances in enumerate(softmax(y, axis=0)):
+        for o, chances in enumerate(shares):
             share = f"{_cell(self.scores + n + o)}/SUM({odds})"
             results.append(_Step(f"P({self.labels[o]})", share, chances))
         working = [_Step(f"score {o + 1}", sums[o], y[o]) for o in range(n)]
@@ -208,33 +211,28 @@ class _Workbook:
         return _Step(title, f"IF(ISBLANK({typed}),0,{position})", np.nan_to_num(codes + 1))
 
     def _feature(self, feature: Feature, row: int) -> str:
-        center, scale, gain, shift, fill = (f"Scaling!${letter}${row}" for letter in "DEFGH")
+        *cells, fill = (f"Scaling!${letter}${row}" for letter in "DEFGH")
         x, kind = _cell(1 + feature.column), self.model.columns[feature.column].kind
         missing = f'TRIM({x})=""'
         if feature.column in self.categorical:
             missing, x = f"{self._code(feature.column)}=0", f"({self._code(feature.column)}-1)"
         elif kind == "time":  # Days are inexact in binary, and rounding restores the seconds.
             x = f"ROUND(({x}-{_UNIX_EPOCH})*{_DAY},3)"
-        present = {
-            "linear": f"{gain}*({x}-{center})/{scale}+{shift}",
-            "asinh": f"{gain}*ASINH(({x}-{center})/{scale})+{shift}",
-            "equals": f"{gain}*({x}={center})+{shift}",
-            "missing": shift,
-        }
-        return f"IF({missing},{fill},{present[feature.kind]})"
+        in_cells = Feature(feature.column, feature.kind, *map(symbol, cells))
+        return f"IF({missing},{fill},{_formula(in_cells.value, x)})"
 
     def _write_constants(self) -> None:
-        plan, columns = self.plan, self.model.columns
-        features = [f"z{k + 1}" for k in range(len(plan.features))]
-        units = [f"unit {j + 1}" for j in range(plan.n_units)]
-        scaling = [(columns[f.column].name, *f[1:]) for f in plan.features]
+        net, columns = self.net, self.model.columns
+        features = [f"z{k + 1}" for k in range(len(net.features))]
+        units = [f"unit {j + 1}" for j in range(net.n_units)]
+        scaling = [(columns[f.column].name, *f[1:]) for f in net.features]
         self._table("Scaling", Feature._fields, features, scaling)
-        if plan.n_units:
-            self._table("Centers", features, units, plan.centers)
-            spheres = plan.radii.shape[1] == 1
-            self._table("Radii", ["radius"] if spheres else features, units, plan.radii)
-        weights = np.vstack([plan.bias, plan.slopes, plan.weights]).T
-        terms = ["bias", *features[: len(plan.slopes)], *units]
+        if net.n_units:
+            self._table("Centers", features, units, net.centers)
+            spheres = net.radii.shape[1] == 1
+            self._table("Radii", ["radius"] if spheres else features, units, net.radii)
+        weights = np.vstack([net.bias, net.slopes, net.weights]).T
+        terms = ["bias", *features[: len(net.slopes)], *units]
         self._table("Weights", terms, self.labels or self.model.targets, weights)
         lists = [(self.model.targets[0], self.labels)] if self.labels else []
         lists += [(columns[k].name, list(columns[k].categories)) for k in self.categorical]
@@ -263,6 +261,10 @@ def _write(sheet: Any, row: int, column: int, value: Any, style: Any = None) -> 
         sheet.write_boolean(row, column, value, style)
     else:
         sheet.write_number(row, column, _Exact(value), style)
+
+
+def _formula(function: Callable[[Any], Any], argument: str) -> str:
+    return _PRINTER(function(symbol(argument))).replace(" ", "")
 
 
 def _cell(column: int) -> str:

@@ -3,25 +3,31 @@
 import keyword
 import re
 import unicodedata
+from collections.abc import Sequence
 
-from rbfront.export.equations import Notation, write_equations
+import numpy as np
+
+from rbfront.export.arithmetic import TITLES
+from rbfront.export.equations import write_equations
 from rbfront.export.latex import Latex
-from rbfront.export.text import quoted
+from rbfront.export.printer import OPERATORS, USUAL_NAMES, Printer, calls
+from rbfront.export.text import briefly, quoted
 from rbfront.model.model import Model
 
-_OUR_NAMES = re.compile(r"[zhs]\d+|exp|asinh|max|missing|top|total|probability")
-_WIDTH = 100
+_CALLS = calls("%s(%s)", **USUAL_NAMES)
+_SIGNS = {np.square: "%s**2", np.equal: "(1 if %s == %s else 0)"}
+_OUR_WORDS = [call.partition("(")[0] for call in _CALLS.values()]
+_OUR_WORDS += [rf"{letter}\d+" for letter in TITLES if letter != "y"]
+_OUR_NAMES = re.compile("|".join([*_OUR_WORDS, "missing|top|total|probability"]))
+_WIDTH = 98
 
 
 def render(model: Model, digits: int | None = None, latex: bool = False) -> str:
     return write_equations(model, Latex() if latex else PlainText(), digits)
 
 
-class PlainText(Notation):
-    times = " * "
-
-    def number(self, digits: str) -> str:
-        return digits
+class PlainText:
+    code, numbered = Printer(OPERATORS | _CALLS | _SIGNS, briefly), "%s%d"
 
     def name(self, name: str) -> str:
         """Bare if it reads as one name and none of ours, and otherwise between backticks."""
@@ -33,31 +39,12 @@ class PlainText(Notation):
     def literal(self, text: str) -> str:
         return quoted(text)
 
-    def symbol(self, letter: str, index: int) -> str:
-        return f"{letter}{index}"
-
-    def ratio(self, difference: str, divisor: str) -> str:
-        return f"({difference}) / {divisor}"
-
-    def square(self, ratio: str) -> str:
-        return f"({ratio})**2"
-
-    def asinh(self, argument: str) -> str:
-        return f"asinh({argument})"
-
-    def indicator(self, variable: str, value: str) -> str:
-        return f"1 if {variable} == {value} else 0"
-
     def unless_missing(self, left: str, value: str, variable: str, fill: str) -> str:
         return f"{left} = {fill} if missing({variable}) else {value}"
 
-    def unit(self, left: str, squares: list[str]) -> str:
-        terms = [squares[0], *(f"+ {square}" for square in squares[1:])]
-        return _bracketed(f"{left} = exp(-(", terms, "))")
-
-    def total(self, left: str, terms: list[str]) -> str:
-        line = f"{left} = {' '.join(terms)}"
-        return line if len(line) <= _WIDTH else _bracketed(f"{left} = (", terms, ")")
+    def total(self, left: str, terms: list[str], around: Sequence[str] = ("", "")) -> str:
+        line, broken = " ".join(terms).join(around), "\n    ".join(["(", *terms]) + "\n)"
+        return f"{left} = {line if len(left + line) < _WIDTH else broken.join(around)}"
 
     def softmax(self, scores: list[str], labels: list[str]) -> list[str]:
         odds = [f"exp({score} - top)" for score in scores]
@@ -74,8 +61,3 @@ class PlainText(Notation):
         blocks = [[f"# {note}" for note in notes]]
         blocks += [[f"# {title}", *equations] for title, equations in sections.items()]
         return "\n\n".join(map("\n".join, blocks)) + "\n"
-
-
-def _bracketed(opening: str, terms: list[str], closing: str) -> str:
-    line = opening + " ".join(terms) + closing
-    return line if len(line) <= _WIDTH else "\n    ".join([opening, *terms]) + "\n" + closing

@@ -1,9 +1,13 @@
 """The equations as a LaTeX fragment, which needs only amsmath."""
 
 import re
+from collections.abc import Sequence
 
-from rbfront.export.equations import Notation, write_equations
-from rbfront.export.text import visible
+import numpy as np
+
+from rbfront.export.equations import write_equations
+from rbfront.export.printer import OPERATORS, USUAL_NAMES, Printer, calls
+from rbfront.export.text import briefly, visible
 from rbfront.model.model import Model
 
 _ESCAPES = str.maketrans(
@@ -21,6 +25,9 @@ _ESCAPES = str.maketrans(
         "-": "{-}",  # Hyphens must not join into dashes.
     }
 )
+_CALLS = calls(r"\operatorname{%s}\left(%s\right)", **USUAL_NAMES)
+_SIGNS = {np.multiply: r"%s \cdot %s", np.divide: r"\frac{%s}{%s}", np.square: r"\left(%s\right)^2"}
+_SIGNS |= {np.equal: r"\mathbf{1}[%s = %s]", np.sqrt: r"\left(%s\right)^{1/2}"}
 _PRINTED_WIDTH = 64  # About as many characters as fit on a line beside the left-hand side
 
 
@@ -28,33 +35,20 @@ def render(model: Model, digits: int | None = None) -> str:
     return write_equations(model, Latex(), digits)
 
 
-class Latex(Notation):
-    times = r" \cdot "
+def _number(value: float) -> str:
+    mantissa, _, exponent = briefly(value).partition("e")
+    return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
 
-    def number(self, digits: str) -> str:
-        mantissa, _, exponent = digits.partition("e")
-        return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
+
+class Latex:
+    code = Printer(OPERATORS | _CALLS | _SIGNS, _number, r"\left(%s\right)")
+    numbered = "%s_{%d}"
 
     def name(self, name: str) -> str:
         return rf"\text{{{visible(name).translate(_ESCAPES)}}}"
 
     def literal(self, text: str) -> str:
         return rf"\text{{``{visible(text).translate(_ESCAPES)}''}}"
-
-    def symbol(self, letter: str, index: int) -> str:
-        return f"{letter}_{{{index}}}"
-
-    def ratio(self, difference: str, divisor: str) -> str:
-        return rf"\frac{{{difference}}}{{{divisor}}}"
-
-    def square(self, ratio: str) -> str:
-        return rf"\left({ratio}\right)^2"
-
-    def asinh(self, argument: str) -> str:
-        return rf"\operatorname{{asinh}}\left({argument}\right)"
-
-    def indicator(self, variable: str, value: str) -> str:
-        return rf"\mathbf{{1}}[{variable} = {value}]"
 
     def unless_missing(self, left: str, value: str, variable: str, fill: str) -> str:
         condition = rf"\text{{if }} {variable} \text{{ is missing}}"
@@ -63,12 +57,10 @@ class Latex(Notation):
         cases = rf"{fill} & {condition} \\ {value} & \text{{otherwise}}"
         return rf"{left} &= \begin{{cases}} {cases} \end{{cases}}"
 
-    def unit(self, left: str, squares: list[str]) -> str:
-        terms = _lines([f"- {square}" for square in squares])
-        return rf"{left} &= \exp\Biggl({terms}\Biggr)"
-
-    def total(self, left: str, terms: list[str]) -> str:
-        return f"{left} &= {_lines(terms)}"
+    def total(self, left: str, terms: list[str], around: Sequence[str] = ("", "")) -> str:
+        # Brackets that size themselves cannot span lines.
+        fixed = [part.replace(r"\left", r"\Biggl").replace(r"\right", r"\Biggr") for part in around]
+        return f"{left} &= {_lines(terms).join(fixed)}"
 
     def softmax(self, scores: list[str], labels: list[str]) -> list[str]:
         total = rf"\sum_{{k=1}}^{{{len(scores)}}} \exp(s_k)"

@@ -8,18 +8,27 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from rbfront import __version__
-from rbfront.export.plan import Plan
+from rbfront.export.arithmetic import Arithmetic, Features, Softmax, Sum, Units
 from rbfront.export.text import labels_of, summary
 from rbfront.model.model import Model
 from rbfront.network import Feature
+from rbfront.network.expression import Language, variable
 
 # Older than the package's defaults, which runtimes are slow to accept.
 _OPSET, _IR_VERSION = 17, 8
 _RUNTIMES = "It is right only in onnxruntime. OpenCV returns wrong numbers without an error."
+_OPERATORS: dict[Any, str] = {np.subtract: "Sub", np.multiply: "Mul", np.divide: "Div"}
+_OPERATORS |= {np.negative: "Neg", np.abs: "Abs", np.maximum: "Max", np.minimum: "Min"}
+# onnxruntime has Asinh and Cos for floats only.
+_OPERATORS |= {
+    f: f.__name__.title() for f in (np.add, np.equal, np.sign, np.sqrt, np.exp, np.log, np.sin)
+}
 
 
-class _Graph:
+class _Graph(Language):
     """Collects nodes. An operand is an earlier node's name, or an array that becomes a constant."""
+
+    operations, reciprocals = _OPERATORS, True
 
     def __init__(self, scope: str = "") -> None:
         self.scope = scope
@@ -32,7 +41,12 @@ class _Graph:
         self.nodes.append(helper.make_node(op, inputs, [name], **attributes))
         return name
 
-    def constant(self, value: np.ndarray) -> str:
+    def apply(self, operation: str, *terms: str) -> str:
+        result = self(operation, *terms)
+        return self("Cast", result, to=TensorProto.DOUBLE) if operation == "Equal" else result
+
+    def constant(self, value: Any) -> str:
+        value = float(value) if isinstance(value, int) else value
         name = f"{self.scope}constant_{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(np.array(value, order="C"), name))
         return name
@@ -43,17 +57,23 @@ class _Graph:
 
 def render(model: Model) -> bytes:
     """Inside, tensors are (features or units, rows), so that each operator runs along the rows."""
-    plan, node, labels = Plan.of(model.network).centered(), _Graph(), labels_of(model)
-    z = _features(node, plan.features)
-    terms = [(_activations(node, plan, z), plan.weights)] if plan.n_units else []
-    terms += [(z, plan.slopes)] if len(plan.slopes) else []
-    y: Any = plan.bias
-    for values, weights in terms:
-        last = values == terms[-1][0] and not labels
-        y = node("Gemm", values, weights, y, transA=1, name="Y" if last else "")
-    if labels:
-        y = node("Softmax", y, axis=1, name="probabilities")
-    outputs = [_doubles(y, "rows", len(plan.bias))]
+    net, node, labels = Arithmetic.of(model.network).centered(), _Graph(), labels_of(model)
+    vectors, y = {"x": node("Transpose", "X")}, "probabilities" if labels else "Y"
+    for stage in net.stages():
+        match stage:
+            case Features(_, source):
+                result = _features(node, stage, vectors[source])
+            case Units(_, source):
+                exponents = variable(_negated_squares(node, stage, vectors[source]))
+                result = node.translate(stage.profile(-exponents))
+            case Sum(_, terms, bias):
+                result = node.constant(bias[:, None])
+                for source, matrix in terms.items():
+                    result = node("Gemm", matrix.T, vectors[source], result)
+            case Softmax(_, source):
+                result = node("Softmax", vectors[source], axis=0)
+        vectors[stage.name] = result
+    outputs = [_doubles(node("Transpose", vectors["y"], name=y), "rows", len(net.bias))]
     if labels:
         choices = _label_array(labels)
         node("Gather", choices, node("ArgMax", y, axis=1, keepdims=0), name="label")
@@ -83,50 +103,33 @@ def _label_array(labels: list[Any]) -> np.ndarray:
     return array if array.dtype.kind in "biuf" else np.array(list(map(str, labels)), dtype=object)
 
 
-def _features(node: _Graph, features: tuple[Feature, ...]) -> str:
-    columns = node("Transpose", "X")
-    kinds = np.array([feature.kind for feature in features])
+def _features(node: _Graph, stage: Features, source: str) -> str:
     blocks, order = [], []
-    for kind in dict.fromkeys(kinds):
-        members = np.flatnonzero(kinds == kind)
-        if len(members) == 1 and kind in ("linear", "asinh"):
-            # onnxruntime drops a product with a lone constant if that is 1 in *single* precision.
-            members = members.repeat(2)
-        blocks.append(_features_of_a_kind(node, columns, [features[k] for k in members]))
-        order += members.tolist()
+    for members in stage.by_transform().values():
+        # onnxruntime drops a product with a lone constant if that is 1 in *single* precision.
+        members = members * 2 if len(members) == 1 else members
+        group = [stage.features[k] for k in members]
+        numbers = np.array([feature[2:7] for feature in group], float).T[:, :, None]
+        x = node("Gather", source, np.array([feature.column for feature in group], np.int64))
+        together = group[0]._replace(**dict(zip(Feature._fields[2:7], numbers, strict=True)))
+        z = node.translate(together.value(variable(x)))
+        blocks.append(node("Where", node("IsNaN", x), together.fill, z))
+        order += members
     z = node("Concat", *blocks, axis=0) if len(blocks) > 1 else blocks[0]
-    if order == list(range(len(features))):
+    if order == list(range(len(stage.features))):
         return z
     return node("Gather", z, np.unique(order, return_index=True)[1].astype(np.int64))
 
 
-def _features_of_a_kind(node: _Graph, columns: str, features: list[Feature]) -> str:
-    kind = features[0].kind
-    center, scale, gain, shift, fill = np.array([f[2:] for f in features], float).T[:, :, None]
-    x = node("Gather", columns, np.array([feature.column for feature in features], np.int64))
-    z: Any = shift
-    if kind == "equals":
-        z = node("Where", node("Equal", x, center), gain + shift, shift)
-    elif kind != "missing":
-        z = node("Mul", node("Sub", x, center), 1 / scale)
-        if kind == "asinh":  # onnxruntime has Asinh for floats only.
-            root = node("Sqrt", node("Add", node("Mul", z, z), np.array(1.0)))
-            z = node("Mul", node("Sign", z), node("Log", node("Add", node("Abs", z), root)))
-        if (gain != 1).any() or shift.any():
-            z = node("Add", node("Mul", z, gain), shift)
-    return node("Where", node("IsNaN", x), fill, z)
-
-
-def _activations(node: _Graph, plan: Plan, z: str) -> str:
-    sharpness = plan.full_radii**-2
-    if plan.can_expand_squares():
-        constant = -(sharpness * plan.centers**2).sum(axis=1, keepdims=True)
-        coefficients = np.hstack([-sharpness, 2 * sharpness * plan.centers])
-        powers = node("Concat", node("Mul", z, z), z, axis=0)
-        return node("Exp", node("Gemm", coefficients, powers, constant))
+def _negated_squares(node: _Graph, units: Units, z: str) -> str:
+    centers, sharpness = units.centers, units.full_radii**-2
+    if units.expandable:
+        constant = -(sharpness * centers**2).sum(axis=1, keepdims=True)
+        coefficients = np.hstack([-sharpness, 2 * sharpness * centers])
+        return node("Gemm", coefficients, node("Concat", node("Mul", z, z), z, axis=0), constant)
 
     # Differences are taken a unit at a time: all at once would need units * features * rows.
-    step, d = _Graph("unit_"), len(plan.features)
+    step, d = _Graph("unit_"), centers.shape[1]
     difference = step("Sub", z, "center")
     exponent = step("MatMul", "coefficients", step("Mul", difference, difference))
     body = step.finished(
@@ -134,5 +137,4 @@ def _activations(node: _Graph, plan: Plan, z: str) -> str:
         [_doubles("center", d, 1), _doubles("coefficients", d)],
         [_doubles(exponent, "rows")],
     )
-    scanned = node("Scan", plan.centers[:, :, None], -sharpness, body=body, num_scan_inputs=2)
-    return node("Exp", scanned)
+    return node("Scan", centers[:, :, None], -sharpness, body=body, num_scan_inputs=2)

@@ -42,7 +42,7 @@ def example_row(model: Model) -> np.ndarray:
     centers = model.support.centers
     raw = _rows_at(model, centers[[np.linalg.norm(centers, axis=1).argmin()]])
     for feature in model.support.features:
-        if feature.kind in ("linear", "asinh"):
+        if feature.transform.reads == "value":
             decimals = 2 - math.floor(math.log10(feature.scale))
             raw[0, feature.column] = round(float(raw[0, feature.column]), decimals)
     raw[0, [bool(column.categories) for column in model.columns]] = 0
@@ -55,10 +55,8 @@ def _rows_at(model: Model, points: np.ndarray) -> np.ndarray:
     for column, value in model.support.constant:
         raw[:, column] = value
     for feature, z in zip(model.support.features, points.T, strict=True):
-        if feature.kind in ("linear", "asinh"):
-            u = (z - feature.shift) / feature.gain
-            u = np.sinh(u) if feature.kind == "asinh" else u
-            raw[:, feature.column] = feature.center + feature.scale * u
+        if feature.transform.reads == "value":
+            raw[:, feature.column] = feature.inverse(z)
     return raw
 
 

@@ -1,15 +1,16 @@
 """Names, labels and numbers as the exports write them."""
 
-from collections.abc import Callable, Iterable
+import sys
+from collections.abc import Callable
 from typing import Any
 
 import jinja2
 import numpy as np
 
 from rbfront import __version__
+from rbfront.export.printer import symbol
 from rbfront.model.model import Model
 
-_A_LINE = 4  # Numbers
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("rbfront.export"),
     undefined=jinja2.StrictUndefined,
@@ -17,6 +18,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
     keep_trailing_newline=True,
 )
+_TEMPLATES.tests["stage"] = lambda stage, kind: type(stage).__name__ == kind
 
 
 def labels_of(model: Model) -> list[Any]:
@@ -42,21 +44,20 @@ def summary(model: Model) -> str:
     return f"A Gaussian RBF network of {n} unit{'s' * (n != 1)}, exported by rbfront {__version__}."
 
 
-def table(values: np.ndarray, brackets: str, spell: Callable[[float], str]) -> str:
+def in_full(value: float) -> str:
+    return repr(float(value))
+
+
+def briefly(value: float) -> str:
+    return in_full(value + 0.0).removesuffix(".0")
+
+
+def table(values: Any, spell: Callable[[Any], str] = str, brackets: str = "[]") -> str:
     """A vector or matrix as a nested literal, with each row of a matrix on lines of its own."""
-    opening, closing = brackets[0], brackets[1]
-    if values.ndim == 2:
-        rows = (_wrapped(map(spell, row), "\n     ") for row in values.tolist())
-        return "\n".join([opening, *(f"    {opening}{row}{closing}," for row in rows), closing])
-    numbers = _wrapped(map(spell, values.tolist()), "\n    ")
-    return opening + (numbers if len(values) <= 2 else f"\n    {numbers},\n") + closing
-
-
-def _wrapped(numbers: Iterable[str], line_break: str) -> str:
-    spelled = list(numbers)
-    lines = (", ".join(spelled[k : k + _A_LINE]) for k in range(0, len(spelled), _A_LINE))
-    return f",{line_break}".join(lines)
+    layout: Any = {"separator": ", ", "threshold": sys.maxsize, "formatter": {"all": spell}}
+    text = np.array2string(np.asarray(values, object), 100, prefix="    ", **layout)
+    return text.translate(str.maketrans("[]", brackets))
 
 
 def fill_template(name: str, **values: Any) -> str:
-    return _TEMPLATES.get_template(name).render(values)
+    return _TEMPLATES.get_template(name).render(values, symbol=symbol)

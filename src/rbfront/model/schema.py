@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from rbfront.model.intervals import Calibration
+from rbfront.network.transforms import TRANSFORMS
 
 Count = Annotated[int, Meta(ge=0)]
 Raw = Annotated[float, Meta(ge=-1e305, le=1e305)]  # In the caller's units
@@ -23,7 +24,7 @@ class SavedColumn(Struct):
 
 class SavedFeature(Struct):
     column: Count
-    kind: Literal["linear", "asinh", "equals", "missing"]
+    kind: Literal[tuple(TRANSFORMS)]  # type: ignore[valid-type]
     center: Raw
     scale: Annotated[float, Meta(ge=sys.float_info.min)]
     gain: Scaled

@@ -9,7 +9,7 @@ import numpy as np
 
 from rbfront.network.compiled.kernels import evaluator
 from rbfront.network.compiled.lanes import MOST_LANES, aligned
-from rbfront.network.features import Feature, encode, feature_table
+from rbfront.network.features import Feature, encode, feature_table, stack_height
 from rbfront.network.network import Network, frozen
 from rbfront.network.units import BLOCK, pack_units
 
@@ -118,8 +118,7 @@ class Predictor:
             self._fill(X[rows], out[rows])
 
     def _fill(self, X: np.ndarray, out: np.ndarray) -> None:
-        packed = self._packed
-        height = len(packed[0]) + 1 + out.shape[1]
+        height, packed = self._packed
         # Zeros, since idle lanes must not meet slow denormal numbers.
         scratch = (
             np.zeros((height, MOST_LANES)) if len(X) < BLOCK else aligned(height, BLOCK, np.zeros)
@@ -129,8 +128,11 @@ class Predictor:
             out[:] = softmax(out)
 
     @cached_property
-    def _packed(self) -> tuple[np.ndarray, ...]:
+    def _packed(self) -> tuple[int, tuple[np.ndarray, ...]]:
+        """The rows of scratch that the kernel needs, and its constants."""
         slopes = [self.slopes] if len(self.core.trend) > 1 else []
         weights = np.vstack([self.weights, *slopes, self.bias])
         units = pack_units(self.core.centers, self.core.radii)
-        return tuple(map(frozen, (feature_table(self.features), units, units.T, weights)))
+        table = feature_table(self.features)
+        height = len(table) + max(stack_height(table), 1 + len(self.offset))
+        return height, tuple(map(frozen, (table, units, units.T, weights)))

@@ -12,6 +12,12 @@ from rbfront.network.compiled.compiling import inlined, inner, kernel
 from rbfront.network.compiled.lanes import LANES, broadcast, decayed, load, store
 
 BLOCK = 256
+REACH = 80.0  # Beyond this s exports count a unit as zero, which keeps them clear of underflow.
+
+
+def profile_expression(s: Any) -> Any:
+    """`profile` in NumPy, for plots and exports. Rounding may leave their s just below zero."""
+    return np.exp(-s)
 
 
 @inlined

@@ -40,20 +40,17 @@ class Span:
         if self.categorical:
             return np.arange(len(self.column.categories), dtype=np.float64)
         even = np.linspace(self.low, self.high, n)
-        if self.feature.kind != "asinh":
+        if self.feature.transform.is_identity:
             return even
-        first, last = np.arcsinh((even[[0, -1]] - self.feature.center) / self.feature.scale)
-        warped = self.from_feature(
-            self.feature.gain * np.linspace(first, last, n) + self.feature.shift
-        )
+        first, last = self.feature.value(even[[0, -1]])
+        warped = self.from_feature(np.linspace(first, last, n))
         return np.union1d(even, warped[1:-1])
 
     def from_feature(self, z: np.ndarray) -> np.ndarray:
         """The raw values at which this input's feature is z."""
-        u = (z - self.feature.shift) / self.feature.gain
-        if self.feature.kind == "asinh":
-            u = np.sinh(np.clip(u, -30, 30))  # Far off any page, yet finite.
-        return self.feature.center + self.feature.scale * u
+        far = 1e12 * (self.high - self.low)  # Off any page, yet finite
+        with np.errstate(over="ignore"):
+            return self.feature.inverse(z).clip(self.low - far, self.high + far)
 
     def shown(self, raw: np.ndarray) -> np.ndarray:
         """Raw values as coordinates on the page."""
@@ -69,7 +66,7 @@ class Span:
             limits = (-0.5, len(self.column.categories) - 0.5)
         elif self.column.kind == "time":
             date_ticks(axis)
-        elif self.feature.kind == "asinh" and 0 < 50 * self.low < self.high:
+        elif not self.feature.transform.is_identity and 0 < 50 * self.low < self.high:
             ax.set(**{f"{which}scale": "log"})
         ax.set(**{f"{which}lim": limits})
         label(axis, short(self.column.name))
@@ -163,7 +160,7 @@ def drawable(rows: Rows) -> dict[int, Span]:
     spans: dict[int, Span] = {}
     for feature in rows.model.network.features:
         k = feature.column
-        if k in spans or feature.kind == "missing":
+        if k in spans or feature.transform.reads == "gap":
             continue
         low, high = float(np.fmin.reduce(rows.raw[:, k])), float(np.fmax.reduce(rows.raw[:, k]))
         if low == high:

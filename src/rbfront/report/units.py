@@ -6,16 +6,17 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.lines import Line2D
+from scipy.optimize import brentq
 
 from rbfront.network.features import encode
-from rbfront.network.units import activations
+from rbfront.network.units import REACH, activations, profile_expression
 from rbfront.report.canvas import ORANGE
 from rbfront.report.slices import Slice
 from rbfront.report.text import counted
 
 STRIP = 0.16  # The share of the axes' height that bells stand in
 _MOST_UNITS = 32
-_HALF_HEIGHT = np.sqrt(np.log(2))  # In radii from the centre
+_HALF_HEIGHT = np.sqrt(brentq(lambda s: profile_expression(s) - 0.5, 0, REACH))  # In radii
 
 
 def draw_bells(ax: Axes, cut: Slice, output: int) -> list[tuple[Artist, str]]:
@@ -66,7 +67,7 @@ def _strongest(cut: Slice, outputs: list[int]) -> tuple[np.ndarray, np.ndarray, 
     anchor = cut.through(*(np.array([span.low]) for span in cut.spans))
     offsets = (encode(network.features, anchor).T - core.centers) / core.radii
     held = np.array([feature not in drawn for feature in network.features])
-    nearness = np.exp(-(offsets[:, held] ** 2).sum(axis=1))
+    nearness = profile_expression((offsets[:, held] ** 2).sum(axis=1))
     strength = nearness * np.abs(core.weights[:, outputs]).max(axis=1)
     most = _MOST_UNITS if cut.is_whole else _MOST_UNITS // 4
     units = np.sort(np.argsort(-strength)[:most])

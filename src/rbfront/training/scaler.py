@@ -62,7 +62,7 @@ class Scaler:
     def serves_as_well(self, fresh: "Scaler", data: Dataset, rows: np.ndarray) -> bool:
         """Whether this reads every column and gap that `fresh` does, on a like scale."""
         read, needed = (
-            {(feature.column, feature.kind == "missing") for feature in scaler.features}
+            {(feature.column, feature.transform.reads == "gap") for feature in scaler.features}
             for scaler in (self, fresh)
         )
         old, new = self.samples(data, rows), fresh.samples(data, rows)

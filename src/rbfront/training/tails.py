@@ -4,7 +4,7 @@ import numpy as np
 
 from rbfront.network.features import Feature, encode
 
-_MOST_ROWS = 2000
+_KIND, _MOST_ROWS = "asinh", 2000
 
 
 def with_tame_tails(
@@ -17,7 +17,7 @@ def with_tame_tails(
     warped = {
         k: tamed
         for k, feature in enumerate(features)
-        if feature.kind == "linear" and (tamed := _tamed(feature, raw[:, feature.column]))
+        if feature.transform.is_identity and (tamed := _tamed(feature, raw[:, feature.column]))
     }
     if warped and y is not None:
         inputs = encode([*features, *warped.values()], raw[:_MOST_ROWS])
@@ -38,14 +38,15 @@ def _tamed(feature: Feature, column: np.ndarray) -> Feature | None:
     scales = max(upper - lower, 1e-100) * 0.1 * 3.0 ** np.arange(5)
     warps = np.array([(center, scale) for center in (low, middle, high) for scale in scales])
     some = z[np.linspace(0, len(z) - 1, min(len(z), _MOST_ROWS)).astype(int)]
-    after = _abnormality(np.arcsinh((some - warps[:, :1]) / warps[:, 1:]))
+    warp = Feature(feature.column, _KIND).value
+    after = _abnormality(warp((some - warps[:, :1]) / warps[:, 1:]))
     if after.min() > before / 2:
         return None
     center, scale = map(float, warps[after.argmin()])
-    tamed = np.arcsinh((z - center) / scale)
+    tamed = warp((z - center) / scale)
     gain = 1 / float(tamed.std())
     center, scale = feature.center + feature.scale * center, feature.scale * scale
-    return Feature(feature.column, "asinh", center, scale, gain, -gain * float(tamed.mean()))
+    return Feature(feature.column, _KIND, center, scale, gain, -gain * float(tamed.mean()))
 
 
 def _abnormality(rows: np.ndarray) -> np.ndarray:

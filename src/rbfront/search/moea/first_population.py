@@ -57,11 +57,14 @@ def units_in(features: Sequence[Feature], given: Predictor) -> Units:
             continue
         old = given.features[at]
         plain, stretch = (core.centers[:, at] - old.shift) / old.gain, new.gain / old.gain
-        if old.kind == "asinh":
-            plain, stretch = np.sinh(plain), stretch * np.cosh(plain)
-        if new.kind == "linear":
-            plain = (old.center - new.center + old.scale * plain) / new.scale
-            stretch = stretch * old.scale / new.scale
+        if new.transform.reads == "value":
+            before = old.transform.inverse(plain)
+            u = (old.center - new.center + old.scale * before) / new.scale
+            plain, bend = (
+                new.transform.value(u),
+                new.transform.slope(u) / old.transform.slope(before),
+            )
+            stretch = stretch * bend * old.scale / new.scale
         centers[:, k] = new.gain * plain + new.shift
         log_radii.append(np.log(radii[:, at] * stretch))
     if not log_radii:
@@ -71,6 +74,5 @@ def units_in(features: Sequence[Feature], given: Predictor) -> Units:
 
 def _meaning(feature: Feature) -> tuple[object, ...]:
     """What a feature says of which column, whatever its scaling."""
-    if feature.kind == "equals":
-        return feature.column, feature.center
-    return feature.column, "missing" if feature.kind == "missing" else "value"
+    reads = feature.transform.reads
+    return feature.column, feature.center if reads == "category" else reads

@@ -1,20 +1,68 @@
-"""A network laid out for generated code, with its special cases removed."""
+"""What every export computes: stages that each give a named vector, from the raw x up to y."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rbfront.network import Feature, Predictor
+from rbfront.network.transforms import Transform
+from rbfront.network.units import REACH, profile_expression
 
 # A shortcut may cost this share of a target's standard deviation, by a pessimistic bound.
 HARMLESS_ERROR = 1e-9
 EPSILON = float(np.finfo(np.float64).eps)
+TITLES = {"z": "Inputs", "h": "Units", "s": "Scores", "y": "Prediction"}  # Of the vectors
+
+
+class Features(NamedTuple):
+    name: str
+    source: str
+    features: tuple[Feature, ...]
+
+    def by_transform(self) -> dict[Transform, list[int]]:
+        groups: dict[Transform, list[int]] = {}
+        for k, feature in enumerate(self.features):
+            groups.setdefault(feature.transform, []).append(k)
+        return groups
+
+
+class Units(NamedTuple):
+    """profile(s), where s = |(source - center) / radii|^2."""
+
+    name: str
+    source: str
+    centers: np.ndarray
+    radii: np.ndarray
+    profile: Callable[[Any], Any]
+    reach: float  # Beyond this s a unit counts as zero.
+    expandable: bool  # Whether s may come from a matrix product
+
+    @property
+    def full_radii(self) -> np.ndarray:
+        return np.broadcast_to(self.radii, self.centers.shape)
+
+
+class Sum(NamedTuple):
+    """The bias, plus each named vector times its matrix."""
+
+    name: str
+    terms: dict[str, np.ndarray]
+    bias: np.ndarray
+
+
+class Softmax(NamedTuple):
+    name: str
+    source: str
+
+
+Stage = Features | Units | Sum | Softmax
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
-    """y = bias + z @ slopes + exp(-|(z - centers) / radii|^2) @ weights, in the targets' units.
+class Arithmetic:
+    """A network's numbers, in the targets' units and with its special cases removed.
 
     There is always a feature, and always a unit or a slope, since few formats allow empty tables.
     """
@@ -29,7 +77,7 @@ class Plan:
     softmax: bool
 
     @classmethod
-    def of(cls, network: Predictor) -> "Plan":
+    def of(cls, network: Predictor) -> "Arithmetic":
         core, features = network.core, network.features
         centers, radii, slopes = core.centers, core.radii, network.slopes
         if not features or not (core.n_units or slopes.any()):
@@ -47,12 +95,17 @@ class Plan:
     def n_units(self) -> int:
         return len(self.centers)
 
-    @property
-    def full_radii(self) -> np.ndarray:
-        """(units, features), also for spheres."""
-        return np.broadcast_to(self.radii, self.centers.shape)
+    def stages(self) -> list[Stage]:
+        stages: list[Stage] = [Features("z", "x", self.features)]
+        if self.n_units:
+            units = self.centers, self.radii, profile_expression, REACH, self._can_expand_squares()
+            stages.append(Units("h", "z", *units))
+        terms = {name: m for name, m in (("h", self.weights), ("z", self.slopes)) if len(m)}
+        if self.softmax:
+            return [*stages, Sum("s", terms, self.bias), Softmax("y", "s")]
+        return [*stages, Sum("y", terms, self.bias)]
 
-    def rewritten(self, features: Sequence[Feature]) -> "Plan":
+    def rewritten(self, features: Sequence[Feature]) -> "Arithmetic":
         """The same function of features that differ from ours in linear scaling alone.
 
         Each may have any gain and shift, and a linear one any centre and scale. Fills are set here.
@@ -61,15 +114,14 @@ class Plan:
         for old, new in zip(self.features, features, strict=True):
             # z_old = a * z_new + b
             a, b = (old.gain / new.gain if new.gain else 1.0), old.shift
-            if old.kind == "linear":
+            if old.transform.is_identity:
                 a *= new.scale / old.scale
                 b += old.gain * (new.center - old.center) / old.scale
-            elif old.kind == "missing":
-                a = (old.fill - old.shift) / (new.fill - new.shift) if old.fill != b else 1.0
             b -= a * new.shift
             stretch.append(a)
             origin.append(b)
-            filled.append(new._replace(fill=(old.fill - b) / a))
+            fill = (old.fill - b) / a  # That of an indicator should read 1, not 0.9999999999999999.
+            filled.append(new._replace(fill=fill if old.transform.is_identity else round(fill, 15)))
         factors, offsets, sloped = np.array(stretch), np.array(origin), len(self.slopes)
         return replace(
             self,
@@ -80,7 +132,7 @@ class Plan:
             bias=self.bias + offsets[:sloped] @ self.slopes,
         )
 
-    def centered(self) -> "Plan":
+    def centered(self) -> "Arithmetic":
         """The same function, with inputs that were never scaled now measured from the units."""
         middles = self.centers.mean(axis=0) if self.n_units else [f.fill for f in self.features]
         return self.rewritten(
@@ -90,7 +142,7 @@ class Plan:
             ]
         )
 
-    def can_expand_squares(self) -> bool:
+    def _can_expand_squares(self) -> bool:
         """Whether exponents may come from one matrix product, as z^2 - 2cz + c^2.
 
         That is several times faster than taking differences, but cancels digits. An exponent s

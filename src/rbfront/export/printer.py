@@ -1,0 +1,61 @@
+"""Expressions as text, for any language that writes its operators between their operands."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rbfront.network.expression import FUNCTIONS, Language, variable
+
+_SUM, _PRODUCT, _POWER, _ATOM = range(4)
+_INFIX = {np.add: "%s + %s", np.subtract: "%s - %s", np.multiply: "%s * %s", np.divide: "%s / %s"}
+OPERATORS: dict[Any, str] = _INFIX | {np.negative: "-%s"}
+USUAL_NAMES = {"absolute": "abs", "maximum": "max", "minimum": "min", "arcsinh": "asinh"}
+# How tightly each operator binds, and then how tightly each operand must, to go without brackets
+_BINDING = {
+    "%s + %s": (_SUM, _SUM, _PRODUCT),
+    "%s - %s": (_SUM, _SUM, _PRODUCT),
+    "%s * %s": (_PRODUCT, _PRODUCT, _POWER),
+    r"%s \cdot %s": (_PRODUCT, _PRODUCT, _POWER),
+    "%s / %s": (_PRODUCT, _PRODUCT, _POWER),
+    "-%s": (_SUM, _ATOM),
+    "%s**2": (_POWER, _ATOM),
+}
+
+
+class _Code(NamedTuple):
+    text: str
+    binding: int = _ATOM
+
+
+def symbol(text: str) -> Any:
+    return variable(_Code(text))
+
+
+def calls(pattern: str, functions: Iterable[Any] = FUNCTIONS, **names: str) -> dict[Any, str]:
+    """Each function, spelled as pattern % (name, arguments). `names` replace NumPy's."""
+    return {
+        f: pattern % (names.get(f.__name__, f.__name__), ", ".join(["%s"] * f.nin))
+        for f in functions
+    }
+
+
+@dataclass
+class Printer(Language):
+    operations: Mapping[Any, str]  # Patterns. Any but an operator's must bring its own brackets.
+    number: Callable[[float], str]
+    brackets: str = "(%s)"
+    reciprocals: bool = False
+
+    def __call__(self, expression: Any) -> str:
+        return self.translate(expression).text
+
+    def constant(self, value: float) -> _Code:
+        return _Code(self.number(value), _SUM if value < 0 else _ATOM)
+
+    def apply(self, operation: str, *terms: _Code) -> _Code:
+        binding, *needs = _BINDING.get(operation, (_ATOM, _SUM, _SUM))
+        pairs = zip(terms, needs, strict=False)
+        texts = (self.brackets % t.text if t.binding < need else t.text for t, need in pairs)
+        return _Code(operation % tuple(texts), binding)
