@@ -1,6 +1,8 @@
 """Fits on a real Dask cluster, whose workers are processes on loopback."""
 
 import os
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +11,7 @@ from estimators.fronts import assert_same_fit
 from estimators.quick import classifier, hill_samples, regressor
 from joblib import parallel_config
 
+import rbfront
 from rbfront.search import MOEA, Memetic
 from rbfront.training import workers
 
@@ -87,6 +90,46 @@ def test_each_worker_gets_the_data_once_and_then_forgets_it(client, tmp_path):
     assert sorted(map(int, copies)) == sorted(client.run(os.getpid).values())
     assert set(tasks) == set(copies) and len(tasks) == 3 * 3 * len(model.history_)
     assert not any(client.run(lambda: len(workers._received_runs)).values())
+
+
+def test_a_worker_with_another_version_is_named(client):
+    def install(version):
+        import rbfront
+
+        rbfront.__version__ = version
+
+    odd, sound = list(client.nthreads())[:2]
+    client.run(install, "0.0.1", workers=[odd])
+    try:
+        with pytest.raises(ValueError, match=f"worker at {odd} has rbfront 0.0.1") as refusal:
+            on_cluster(regressor(**FOLDS))
+    finally:
+        client.run(install, rbfront.__version__, workers=[odd])
+    assert sound not in str(refusal.value) and "the scheduler at" not in str(refusal.value)
+
+
+BARE_CLUSTER = """
+import sys
+sys.modules["rbfront"] = None  # So that it cannot be imported
+from distributed import LocalCluster
+
+local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
+with LocalCluster(n_workers=1, threads_per_worker=2, processes=False, **local) as cluster:
+    print(cluster.scheduler_address, flush=True)
+    sys.stdin.read()
+"""
+
+
+def test_a_scheduler_and_a_worker_without_rbfront_are_named():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", BARE_CLUSTER], **pipes) as cluster:
+        address = cluster.stdout.readline().strip()
+        assert address.startswith("tcp://127.0.0.1:")
+        with distributed.Client(address) as bare:
+            (worker,) = bare.nthreads()
+            named = f"scheduler at {address} cannot import rbfront.*{worker} cannot import rbfront"
+            with pytest.raises(ValueError, match=named):
+                on_cluster(regressor(**FOLDS))
 
 
 def test_losing_a_worker_does_not_change_the_result(client, tmp_path):

@@ -17,7 +17,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from rbfront import RBFClassifier, RBFRegressor
+from rbfront import RBFClassifier, RBFForecaster, RBFRegressor
+from rbfront.search import SEARCHES, Newrb
 
 X, y = hill_samples(90)
 EXPECTED_FAILURES = {
@@ -42,6 +43,43 @@ def test_pipeline_and_grid_search():
     search.fit(pd.DataFrame(X, columns=["a", "b"]), y)
     assert search.best_params_ == {"rbfregressor__max_units": 2}
     assert search.best_score_ > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:Neighbouring rows")
+def test_a_grid_search_tunes_a_searchs_setting_and_leaves_the_callers_objects():
+    model = RBFRegressor(given := Newrb(goal=1e-9), max_units=12)
+    grid = {"rbfregressor__search__spread": [0.1, 1.2]}
+    tuned = GridSearchCV(make_pipeline(StandardScaler(), model), grid, cv=2).fit(X, y)
+    narrow, fitting = tuned.cv_results_["mean_test_score"]
+    assert narrow < 0.4 and fitting > 0.7
+    assert tuned.best_estimator_[-1].search == Newrb(goal=1e-9, spread=1.2)
+    assert model.search is given and given.spread == 1
+
+
+@pytest.mark.parametrize("by_name", [True, False])
+@pytest.mark.parametrize(
+    ("name", "setting"),
+    [("memetic", "islands"), ("moea", "population"), ("de", "generations"), ("newrb", "spread")],
+)
+def test_every_searchs_settings_are_nested_parameters(name, setting, by_name):
+    default, key = SEARCHES[name](), f"search__{setting}"
+    search, expected = name if by_name else default, SEARCHES[name](**{setting: 7})
+    assert RBFClassifier(search).get_params()[key] == getattr(default, setting)
+    model = clone(RBFClassifier().set_params(**{key: 7, "search": search}))
+    assert model.search == expected and model.get_params()[key] == 7
+    assert model.set_params(**model.get_params()).search == expected
+    both = {f"regressor__{key}": 7, "regressor__search": search}
+    assert clone(RBFForecaster().set_params(**both)).get_params()[f"regressor__{key}"] == 7
+    assert default == SEARCHES[name]()
+
+
+def test_a_wrong_nested_parameter_is_named_and_changes_nothing():
+    model = RBFRegressor("newrb")
+    with pytest.raises(ValueError, match=r"no setting 'islands'.*\['goal', 'spread'\]"):
+        model.set_params(search__islands=2, max_units=3)
+    with pytest.raises(ValueError, match="Newrb's spread must be"):
+        model.set_params(search__spread=-1)
+    assert (model.search, model.max_units) == ("newrb", None)
 
 
 def test_cross_val_score_with_text_labels_and_routed_groups():
@@ -82,7 +120,7 @@ def test_an_unfitted_estimator_says_so(use):
 
 @pytest.mark.parametrize("estimator", [RBFRegressor, RBFClassifier])
 def test_every_parameter_is_documented(estimator):
-    for name in estimator().get_params():
+    for name in estimator().get_params(deep=False):
         assert f"\n{name} : " in inspect.getdoc(estimator)
 
 

@@ -3,6 +3,7 @@
 import copy
 import html
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -30,7 +31,7 @@ from rbfront.model.model import Model
 from rbfront.model.writing import PathLike
 from rbfront.network import Predictor
 from rbfront.network.predictor import CHUNK
-from rbfront.search import Search
+from rbfront.search import SEARCHES, Search
 from rbfront.training.fitting import Fitted, fit_front
 from rbfront.training.scaler import scaled_weights
 from rbfront.training.settings import Settings, params_from
@@ -82,6 +83,26 @@ class RBFEstimator(BaseEstimator):
         Settings.of(estimator.get_params(deep=False))
         estimator.model_ = model
         return estimator
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """With `deep`, also the search's own settings, such as `search__spread`."""
+        params = super().get_params(deep)
+        if deep and (search := _search_of(self.search)):
+            params |= {f"search__{name}": value for name, value in search.settings().items()}
+        return params
+
+    def set_params(self, **params: Any) -> Self:
+        """A setting such as `search__spread` puts a changed copy in place of the search."""
+        nested = [name for name in params if name.startswith("search__")]
+        if changes := {name.removeprefix("search__"): params.pop(name) for name in nested}:
+            search: Any = _search_of(given := params.get("search", self.search))
+            known = search.settings() if search else {}
+            if unknown := [name for name in changes if name not in known]:
+                raise ValueError(
+                    f"search={given!r} has no setting {unknown[0]!r}. Its settings: {list(known)}."
+                )
+            params["search"] = replace(search, **changes)
+        return super().set_params(**params)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Search for the best network of each size, and choose one by validation.
@@ -281,3 +302,10 @@ class RBFEstimator(BaseEstimator):
         groups = read_groups(groups, table, kept)
         data = Dataset(columns, named, raw, weights=weights, groups=groups, kept=kept, **fields)
         return data if earlier or self.row_numbers == "keep" else without_row_numbers(data)
+
+
+def _search_of(given: object) -> Search | None:
+    """None for a value that `fit` will refuse."""
+    if isinstance(given, str) and given in SEARCHES:
+        return SEARCHES[given]()
+    return given if isinstance(given, Search) else None

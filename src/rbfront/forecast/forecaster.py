@@ -25,8 +25,8 @@ from rbfront.model.file import write_model
 from rbfront.model.front import Front
 from rbfront.model.model import Model
 from rbfront.model.writing import PathLike
+from rbfront.training.blas_threads import serial_blas
 from rbfront.training.settings import Settings, params_from, settings_document
-from rbfront.training.workers import serial_blas
 from rbfront.tuning.clock import Clock
 
 MOST_STEPS = 10_000_000
@@ -71,6 +71,13 @@ class RBFForecaster(BaseEstimator):
         forecaster.regressor_ = RBFRegressor.from_model(replace(model, forecasting=None))
         forecaster.memory_ = memory
         return forecaster
+
+    def set_params(self, **params: Any) -> Self:
+        """A parameter such as `regressor__search__spread` also applies to the default regressor."""
+        nested = any(name.startswith("regressor__") for name in params)
+        if nested and params.get("regressor", self.regressor) is None:
+            params["regressor"] = RBFRegressor()
+        return super().set_params(**params)
 
     def fit(self, series: Any, exog: Any = None) -> Self:
         """Choose the lags, and fit the regressor's front with validation in time order.

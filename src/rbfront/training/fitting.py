@@ -14,12 +14,12 @@ from rbfront.model.model import Model
 from rbfront.network import Network
 from rbfront.network.predictor import row_chunks
 from rbfront.training.assessing import assess
+from rbfront.training.blas_threads import serial_blas
 from rbfront.training.campaign import Standing, campaign
 from rbfront.training.checkpoint import Checkpoint
 from rbfront.training.preparing import Setup, WarmStart
 from rbfront.training.progress import progress_bar
 from rbfront.training.settings import Settings
-from rbfront.training.workers import serial_blas
 from rbfront.tuning.clock import Clock
 from rbfront.tuning.finishing import WeightSums
 from rbfront.tuning.priors import Priors
@@ -110,7 +110,8 @@ def _finish(setup: Setup, elites: dict[int, Network], clock: Clock) -> dict[int,
 
     def sum_block(rows: slice) -> np.ndarray:
         block = setup.scaler.samples(data, rows)
-        return np.array([WeightSums.of(network, block) for network in networks], dtype=object)
+        with serial_blas():
+            return np.array([WeightSums.of(network, block) for network in networks], dtype=object)
 
     blocks, totals = row_chunks(len(data), _BLOCK_ROWS), None
     with ThreadPoolExecutor(effective_n_jobs(setup.settings.n_jobs)) as pool:

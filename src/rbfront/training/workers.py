@@ -2,16 +2,16 @@
 
 import threading
 import uuid
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from functools import cache
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from joblib import Parallel, delayed
 from joblib.parallel import get_active_backend
-from threadpoolctl import ThreadpoolController
 
+from rbfront import __version__
 from rbfront.search.base import Round, State
+from rbfront.training.blas_threads import serial_blas
 from rbfront.training.runs import Run
 
 Task = tuple[int, State, Round, float]  # A run's index, then the arguments of its `advance`
@@ -22,34 +22,6 @@ _received_runs: dict[str, Sequence[Run]] = {}
 _FITS_A_WORKER_REMEMBERS = 4  # A killed fit cannot ask to be forgotten.
 _FAREWELL_SECONDS = 1
 _lock = threading.Lock()
-_blas_holders: list[Any] = []
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
-@contextmanager
-def serial_blas() -> Iterator[None]:
-    """Hold BLAS to one thread, which fixes the order of its sums and leaves the cores to us.
-
-    The setting belongs to the process, so only the last of several concurrent fits restores it.
-    threadpoolctl ignores all other threads until the one that set a limit leaves a `with` block.
-    Any thread may be the last, so each block here ends at once.
-    """
-    with _lock:
-        _blas_holders.append(_blas().limit(limits=1))
-        with _blas().limit():
-            pass
-    try:
-        yield
-    finally:
-        with _lock:
-            limiter = _blas_holders.pop()
-            if not _blas_holders:
-                with limiter:  # The first one, which restores the original limits on leaving
-                    pass
 
 
 def _known(key: str) -> Sequence[Run] | None:
@@ -82,6 +54,33 @@ def _advance(key: str, runs: Sequence[Run] | None, task: Task) -> Outcome | None
         return known[task[0]].advance(*task[1:])
 
 
+def _require_this_rbfront(client: Any) -> None:
+    """The scheduler also unpickles each task, and if it cannot, joblib waits for ever."""
+
+    def fault(wanted: str) -> str | None:  # Being local, it is sent as code and needs no rbfront.
+        from importlib import import_module
+
+        try:
+            if (found := import_module("rbfront").__version__) != wanted:
+                return f"has rbfront {found}"
+            import_module("rbfront.training.workers")
+        except Exception as error:
+            return f"cannot import rbfront ({error})"
+        return None
+
+    faults = {
+        f"scheduler at {client.scheduler.address}": client.run_on_scheduler(fault, __version__)
+    }
+    for address, found in client.run(fault, __version__, on_error="ignore").items():
+        faults[f"worker at {address}"] = found
+    if wrong := [f"the {machine} {found}" for machine, found in faults.items() if found]:
+        others = f"; and {len(wrong) - 3} more" * (len(wrong) > 3)
+        raise ValueError(
+            f"The Dask cluster cannot run this fit: {'; '.join(wrong[:3])}{others}. Install "
+            f"rbfront {__version__} on the scheduler and on every worker, and restart them."
+        )
+
+
 class Workers:
     """A pool for one fit. Workers in other processes are sent the data when one asks for it.
 
@@ -100,6 +99,8 @@ class Workers:
         self.count = backend.effective_n_jobs(self._parallel.n_jobs)
 
     def __enter__(self) -> "Workers":
+        if self._dask and self.count > 1:
+            _require_this_rbfront(self._dask)
         self._parallel.__enter__()
         _local_runs[self._key] = self._runs
         return self
