@@ -50,6 +50,10 @@ def _encode_block(raw: np.ndarray, table: Any, stack: np.ndarray, out: Any, star
         source, row = raw[:, int(table[f, 0])], out[f, start : start + len(raw)]
         for i in range(len(row)):  # Apart from this strided copy, the loops vectorise.
             row[i] = source[i]
+        if table[f, 6] == 1 and table[f, 7] == INPUT:  # Most features need no stack.
+            for i in range(len(row)):
+                row[i] = fill if math.isnan(row[i]) else gain * ((row[i] - center) * factor) + shift
+            continue
         for step in range(7, 7 + 3 * int(table[f, 6]), 3):
             code, place, constant = int(table[f, step]), int(table[f, step + 1]), table[f, step + 2]
             a, b = stack[place], stack[place + 1]
