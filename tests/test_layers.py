@@ -14,7 +14,7 @@ LAYERS = [
     *("training", "estimators", "forecast", "report", "files", "cli"),
 ]
 # Modules that import nothing else of the package, and that any layer may use
-LOOSE = ["datasets", "lazy", "__version__"]
+LOOSE = ["datasets", "errors", "lazy", "__version__"]
 
 
 def imported(path):
@@ -42,6 +42,6 @@ def test_a_layer_imports_only_from_those_above_it(layer):
     assert {path: found for path, found in strays.items() if found} == {}
 
 
-@pytest.mark.parametrize("module", ["datasets.py", "lazy.py"])
+@pytest.mark.parametrize("module", ["datasets.py", "errors.py", "lazy.py"])
 def test_a_loose_module_imports_no_layer(module):
     assert imported(SOURCE / module) == set()

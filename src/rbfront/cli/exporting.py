@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from rbfront.cli.matching import match_columns, read_columns
-from rbfront.cli.options import flag, in_terms_of_options
+from rbfront.cli.options import flag
 from rbfront.cli.outputs import standard_output
 from rbfront.cli.terminal import counted, say
 from rbfront.data.columns import raw_rows
@@ -33,8 +33,7 @@ def export_model(
             raise ValueError("--data is for --to excel, or --to c with --precision single.")
         inputs = read_columns(table, match_columns(model, table)[0], model.columns)
         options["X"] = raw_rows(model.columns, inputs)
-    with in_terms_of_options():
-        content = export(model, to, output, **options)
+    content = export(model, to, output, **options)
     if output is not None:
         say(f"Wrote the network of {counted(model.front.chosen, 'unit')} to {output}.")
     elif isinstance(content, str):

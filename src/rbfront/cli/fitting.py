@@ -9,7 +9,6 @@ import pandas as pd
 import typer
 
 from rbfront.cli.cluster import on_cluster
-from rbfront.cli.options import in_terms_of_options
 from rbfront.cli.parameters import class_weights
 from rbfront.cli.running import INTERRUPTED
 from rbfront.cli.samples import Samples
@@ -37,8 +36,7 @@ def fit_and_save(
     resume = f" The same command resumes from {checkpoint}." * bool(checkpoint)
     with saving_if_interrupted(estimator, output, resume), on_cluster(scheduler):
         _announce(samples, checkpoint)
-        with in_terms_of_options():
-            estimator.fit(samples.inputs, samples.y, samples.weights, samples.groups)
+        estimator.fit(samples.inputs, samples.y, samples.weights, samples.groups)
     estimator.save(output)
     print_lines(front_lines(estimator.model_))
     say(f"Saved the front to {output}.")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from rbfront.cli.fitting import saving_if_interrupted
 from rbfront.cli.matching import read_columns
-from rbfront.cli.options import SeriesOptions, flag, in_terms_of_options
+from rbfront.cli.options import SeriesOptions, flag
 from rbfront.cli.samples import assign_roles, read_learnable
 from rbfront.cli.series import History, find_target, find_time, read_history, read_times, spelled
 from rbfront.cli.summary import facts, forecasting_facts, listed, verdict
@@ -117,18 +117,17 @@ def forecast_table(
     _check_future(history, n_needed, steps)
     _announce(table, roles, history)
 
-    with in_terms_of_options():
-        if not fitted:
-            with saving_if_interrupted(forecaster, save):
-                forecaster.fit(history.series, history.exog)
-        found = forecasting_facts(forecaster.lags_, forecaster.horizon, forecaster.differenced_)
-        for line in facts(found | {"Chosen": verdict(forecaster.regressor_.model_)}):
-            say(line)
-        if save is not None:
-            forecaster.save(save)
-            say(f"Saved the forecaster to {save}.")
-        later = history.future if n_needed > 0 else None
-        values = forecaster.forecast(steps, later, history.series, history_exog=history.exog)
+    if not fitted:
+        with saving_if_interrupted(forecaster, save):
+            forecaster.fit(history.series, history.exog)
+    found = forecasting_facts(forecaster.lags_, forecaster.horizon, forecaster.differenced_)
+    for line in facts(found | {"Chosen": verdict(forecaster.regressor_.model_)}):
+        say(line)
+    if save is not None:
+        forecaster.save(save)
+        say(f"Saved the forecaster to {save}.")
+    later = history.future if n_needed > 0 else None
+    values = forecaster.forecast(steps, later, history.series, history_exog=history.exog)
     times = values.index if roles.time else pd.RangeIndex(1, steps + 1, name="step")
     return pd.DataFrame({times.name: times, f"predicted_{roles.target}": values.to_numpy()})
 

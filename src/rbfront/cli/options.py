@@ -1,11 +1,9 @@
-"""Groups of options that several commands share, and the library's words for them."""
+"""Groups of options that several commands share."""
 
 import functools
 import inspect
-import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -147,35 +145,3 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return run
-
-
-_PARAMETERS = "|".join(
-    [entry.name for group in (FitOptions, SearchOptions) for entry in fields(group)]
-    + ["lags", "horizon", "steps", "difference", "limits"]
-    + ["precision", "tolerance", "prefix", "digits"]
-)
-# Quoted text is the user's own. Elsewhere, a parameter is a name that comes before "=" or "must",
-# or that is no English word.
-_PARAMETER = re.compile(
-    r"""(?<![\w=])(?:'[^']*'|"[^"]*")"""
-    rf"|(?<![\w./-])({_PARAMETERS})(?:=(None\b)?|(?= must )|(?<=_units)\b|(?<=_time)\b)"
-)
-
-
-def reworded(message: str) -> str:
-    """Let a message from the library say --max-units 3 for max_units=3."""
-
-    def as_option(match: re.Match[str]) -> str:
-        if match[1] is None:
-            return match[0]
-        return flag(match[1]) + " " * ("=" in match[0]) + "none" * bool(match[2])
-
-    return _PARAMETER.sub(as_option, message)
-
-
-@contextmanager
-def in_terms_of_options() -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise ValueError(reworded(str(error))) from error

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from rbfront.cli.options import FitOptions, SearchOptions, changed, flag, in_terms_of_options
+from rbfront.cli.options import FitOptions, SearchOptions, changed, flag
 from rbfront.estimators.regressor import RBFRegressor
 from rbfront.search import SEARCHES, Search
 from rbfront.training.settings import Settings
@@ -26,9 +26,8 @@ def estimator_parameters(options: FitOptions, settings: SearchOptions) -> dict[s
     parameters["random_state"] = parameters.pop("seed", None)
     parameters["n_jobs"] = parameters.pop("jobs")
     parameters["verbose"] = int(parameters.pop("progress", sys.stderr.isatty()))
-    with in_terms_of_options():
-        parameters["search"] = _search(parameters["search"], settings)
-        Settings.of(RBFRegressor(**parameters).get_params(deep=False))
+    parameters["search"] = _search(parameters["search"], settings)
+    Settings.of(RBFRegressor(**parameters).get_params(deep=False))
     return parameters
 
 

@@ -8,8 +8,9 @@ from typing import Any
 
 import typer
 
-from rbfront.cli.options import reworded
+from rbfront.cli.options import flag
 from rbfront.cli.terminal import discard_output, is_closed_pipe, say
+from rbfront.errors import ParameterError
 
 INTERRUPTED = 130
 
@@ -33,6 +34,8 @@ def plain_errors() -> Iterator[None]:
 def _message(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    if isinstance(error, ParameterError):
+        return error.worded(flag, "{} {}")
     if isinstance(error, MemoryError):
         return f"Out of memory. Use fewer rows or columns. {error}".strip()
     return " ".join(str(error).split("\n")).strip()
@@ -46,7 +49,7 @@ def plain_warnings() -> Iterator[None]:
     def show(message: Warning | str, *where: Any, **more: Any) -> None:
         if str(message) not in shown:
             shown.add(str(message))
-            say(f"Warning: {reworded(str(message))}")
+            say(f"Warning: {message}")
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)

@@ -13,6 +13,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import check_is_fitted
 
 from rbfront.data.tables import warn
+from rbfront.errors import ParameterError
 from rbfront.estimators.regressor import RBFRegressor
 from rbfront.forecast.envelope import Envelope
 from rbfront.forecast.lag_choice import LagChooser
@@ -167,7 +168,9 @@ class RBFForecaster(BaseEstimator):
         """
         check_is_fitted(self)
         if not _is_whole(steps, 1) or steps > MOST_STEPS:
-            raise ValueError(f"steps must be a whole number, 1 to {MOST_STEPS:,}; got {steps!r}.")
+            raise ParameterError(
+                f"$steps must be a whole number, 1 to {MOST_STEPS:,}; got {steps!r}.", "steps"
+            )
         memory = self.memory_
         lagging, past, envelope = memory.lagging, memory.tail, memory.envelope
         if history is not None:
@@ -192,7 +195,7 @@ class RBFForecaster(BaseEstimator):
         if fixed is None and held.any():
             warn(
                 f"The forecast strays far from the series' range at step {held.argmax() + 1}, and "
-                "is held at a limit; do not rely on it from there. Pass limits=None to free it."
+                "is held at a limit; do not rely on it from there. Set the limits to None to free it."
             )
         if past.axis is None:
             return values[-steps:]
@@ -241,7 +244,9 @@ class RBFForecaster(BaseEstimator):
         self, record: Record, externals: Externals, envelope: Envelope, has_slope: bool
     ) -> Lagging:
         if not _is_whole(self.horizon, 1):
-            raise ValueError(f"horizon must be a whole number, 1 or more; got {self.horizon!r}.")
+            raise ParameterError(
+                f"$horizon must be a whole number, 1 or more; got {self.horizon!r}.", "horizon"
+            )
         if self.difference not in ("auto", True, False):
             raise ValueError(f"difference must be 'auto', True or False; got {self.difference!r}.")
         horizon, lags, automatic = int(self.horizon), self._given_lags(), self.difference == "auto"
@@ -250,7 +255,9 @@ class RBFForecaster(BaseEstimator):
             if automatic:  # Named lags stay as they are, if the network can follow a trend so.
                 differenced = differenced and not has_slope and len(lags) > 1
             elif differenced and len(lags) < 2:
-                raise ValueError(f"difference=True needs two lags or more; got lags={self.lags!r}.")
+                raise ParameterError(
+                    "$difference needs two lags or more; got $lags.", "difference", lags=self.lags
+                )
             return Lagging(lags, horizon, differenced)
         if automatic and len(Lagging((0, 1), horizon).examples(record.values)) < fewest_rows(
             horizon

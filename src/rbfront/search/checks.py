@@ -4,6 +4,7 @@ import math
 from numbers import Integral, Real
 from typing import Any, NoReturn
 
+from rbfront.errors import ParameterError
 from rbfront.search.base import Problem, Search
 
 
@@ -18,15 +19,18 @@ def require_number(
 ) -> None:
     if not is_number(value := getattr(search, name), least, most, whole):
         limits = f"{least} or more" if most == math.inf else f"from {least} to {most}"
-        raise ValueError(
-            f"{type(search).__name__}'s {name} must be a {'whole ' * whole}number, {limits}; "
-            f"got {value!r}."
+        raise ParameterError(
+            f"{type(search).__name__}'s ${name} must be a {'whole ' * whole}number, {limits}; "
+            f"got {value!r}.",
+            name,
         )
 
 
 def refuse(search: Search, name: str, value: object, reason: str) -> NoReturn:
     """Name the estimator parameter that a method cannot honour. `reason` ends with the remedy."""
-    raise ValueError(f"search={search.name!r} cannot honour {name}={value!r}: {reason}")
+    raise ParameterError(
+        f"$search cannot honour ${name}: {reason}", search=search.name, **{name: value}
+    )
 
 
 def require_plain_spheres(search: Search, problem: Problem) -> None:

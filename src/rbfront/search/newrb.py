@@ -190,10 +190,10 @@ class Newrb(Search[None, None]):
     def check(self, problem: Problem) -> None:
         require_plain_spheres(self, problem)
         if problem.effort != 1:
-            remedy = "Leave effort at 1, and bound the work with max_units, max_time or a goal."
+            remedy = "Leave effort at 1, and bound the work by size, by time or by a goal."
             refuse(self, "effort", problem.effort, f"it always tries every row. {remedy}")
         if problem.min_units > (n := problem.samples.n_rows):
-            reason = f"each unit sits on a row of its own, and there are {n}. Lower min_units."
+            reason = f"each unit sits on a row of its own, and there are {n}. Lower it."
             refuse(self, "min_units", problem.min_units, reason)
         if n > MOST_ROWS:
             raise ValueError(

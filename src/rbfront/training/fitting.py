@@ -10,6 +10,7 @@ from joblib import effective_n_jobs
 from sklearn.utils import check_random_state
 
 from rbfront.data.dataset import Dataset
+from rbfront.errors import ParameterError
 from rbfront.model.model import Model
 from rbfront.network import Network
 from rbfront.network.predictor import row_chunks
@@ -62,9 +63,11 @@ def fit_front(
                 if checkpoint:
                     checkpoint.write(standing, force=True)
             if not (elites := _elites(settings, standing)):
-                raise ValueError(
-                    f"No network of min_units={settings.min_units} or more was found. Lower it, or "
-                    "allow more max_time; inputs that are all constant allow no units."
+                raise ParameterError(
+                    "No network of $min_units or more was found. Lower it, or "
+                    "allow more $max_time; inputs that are all constant allow no units.",
+                    "max_time",
+                    min_units=settings.min_units,
                 )
             finished = _finish(setup, elites, clock)
             return _deliver(setup, standing, elites | finished, hurried or not standing.finished)

@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import PredefinedSplit, check_cv
 
 from rbfront.data.dataset import Dataset
+from rbfront.errors import ParameterError
 
 _MOST_LEVELS = 12
 
@@ -105,9 +106,10 @@ def _deal(
     n_groups = len(distinct)
     if n_groups < (2 if isinstance(cv, str) else cv) and (data.groups is not None or cv != "auto"):
         what = "distinct row" if data.groups is None else "group"
-        raise ValueError(
-            f"cv={cv!r} needs a {what} for each fold, and there are only {n_groups} "
-            f"(n_samples={len(rows)}). Use fewer folds, or cv=None."
+        raise ParameterError(
+            f"$cv needs a {what} for each fold, and there are only {n_groups} "
+            f"(n_samples={len(rows)}). Use fewer folds, or none.",
+            cv=cv,
         )
     if n_groups < 2:
         return []

@@ -1,6 +1,7 @@
 """How large a job the default search takes on, and how many of its rows it holds in memory."""
 
 from rbfront.data.dataset import Dataset
+from rbfront.errors import ParameterError
 from rbfront.search.memetic.schedule import MOST_AUTOMATIC_UNITS
 from rbfront.training.settings import Settings
 
@@ -20,10 +21,14 @@ def require_within_limits(data: Dataset, settings: Settings) -> None:
     for count, most, what, remedy in (
         (inputs, MOST_INPUTS, "inputs", "Select columns, or reduce them first, as with PCA."),
         (outputs, MOST_TARGETS, "targets", "Fit them in groups, or reduce them, as with PCA."),
-        (units, MOST_UNITS, "units", "Lower min_units and max_units."),
+        (units, MOST_UNITS, "units", "Lower $min_units and $max_units."),
     ):
         if count > most:
-            raise ValueError(f"This fit has {count:,} {what}, and the limit is {most:,}. {remedy}")
+            raise ParameterError(
+                f"This fit has {count:,} {what}, and the limit is {most:,}. {remedy}",
+                "min_units",
+                "max_units",
+            )
 
 
 def _inputs(data: Dataset) -> int:

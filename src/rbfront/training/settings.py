@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from rbfront.errors import ParameterError
 from rbfront.model.writing import PathLike
 from rbfront.search import SEARCHES, Search
 from rbfront.search.base import Shape
@@ -42,7 +43,7 @@ class Settings:
     def of(cls, params: dict[str, Any]) -> "Settings":
         def require(name: str, valid: bool, expected: str) -> None:
             if not valid:
-                raise ValueError(f"{name} must be {expected}; got {params[name]!r}.")
+                raise ParameterError(f"${name} must be {expected}; got {params[name]!r}.", name)
 
         def one_of(name: str, *options: str) -> bool:
             return isinstance(params[name], str) and params[name] in options

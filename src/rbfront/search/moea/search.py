@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from rbfront.errors import ParameterError
 from rbfront.network import Network
 from rbfront.search.base import Problem, Round, Search, State
 from rbfront.search.checks import is_number, refuse, require_number, require_plain_spheres
@@ -63,10 +64,11 @@ class MOEA(Options, Search[Memory, Scope]):
         parameters = sizes[-1] * (samples.n_inputs + 1) if tuned else 0
         needed = 8 * (samples.n_rows * (parameters + 4 * sizes[-1]) + 2 * parameters**2)
         if needed > _MOST_BYTES:
-            raise ValueError(
+            raise ParameterError(
                 f"MOEA would need {needed / 1e9:.1f} GB for {sizes[-1]} units on {samples.n_rows} "
-                f"rows, and its limit is {_MOST_BYTES / 1e9:.0f} GB. Lower max_units, or use the "
-                "default search."
+                f"rows, and its limit is {_MOST_BYTES / 1e9:.0f} GB. Lower $max_units, or use the "
+                "default search.",
+                "max_units",
             )
         self._check_first_population(problem, sizes)
 
