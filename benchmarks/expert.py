@@ -6,10 +6,10 @@ from scipy.optimize import least_squares
 from scipy.spatial.distance import cdist
 
 from benchmarks.papers import Measure
-from rbfront.datasets import Problem
+from rbfront.datasets import ReferenceProblem
 
 
-def expert_error(problem: Problem, measure: Measure, m: int, seed: int) -> float:
+def expert_error(problem: ReferenceProblem, measure: Measure, m: int, seed: int) -> float:
     """Return the training error of m spheres and a constant, fitted in standardised units."""
     X = (problem.X_train - problem.X_train.mean(axis=0)) / problem.X_train.std(axis=0)
     spread, (n, d) = problem.y_train.std(), X.shape

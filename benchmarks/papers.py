@@ -12,7 +12,7 @@ import numpy as np
 from sklearn.metrics import mean_absolute_error, mean_squared_error, root_mean_squared_error
 
 from benchmarks.tables import geometric_mean
-from rbfront.datasets import Problem, load_problem, nrmse
+from rbfront.datasets import ReferenceProblem, load_problem, nrmse
 
 Measure = Callable[[np.ndarray, np.ndarray], float]  # Of the true and the predicted values.
 
@@ -196,7 +196,7 @@ def published_sizes(name: str) -> list[int]:
 
 def paper_problem(
     name: str, data: Path, seed: int = 0, *, integrated: bool = False
-) -> tuple[Problem, Measure]:
+) -> tuple[ReferenceProblem, Measure]:
     """Return a problem's rows, and the error measure of its table.
 
     Mackey-Glass rows come from mgdata.dat in `data`, as in the paper, or with

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-__all__ = ["PROBLEMS", "Problem", "load_problem", "mackey_glass", "nrmse"]
+__all__ = ["PROBLEMS", "ReferenceProblem", "load_problem", "mackey_glass", "nrmse"]
 
 PROBLEMS = ("dick", "wm1", "wm2", "f5", "f7", "noisy_f5", "mg6", "mg85")
 
@@ -16,7 +16,7 @@ _NOISE = 0.34
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class ReferenceProblem:
     """Training and test samples: inputs of shape (rows, inputs), targets of shape (rows,)."""
 
     X_train: np.ndarray
@@ -25,7 +25,9 @@ class Problem:
     y_test: np.ndarray
 
 
-def load_problem(name: str, seed: int | None = 0, series: ArrayLike | None = None) -> Problem:
+def load_problem(
+    name: str, seed: int | None = 0, series: ArrayLike | None = None
+) -> ReferenceProblem:
     """Return one of `PROBLEMS`, sampled as in the paper.
 
     dick, wm1, wm2
@@ -128,9 +130,9 @@ def _f7(x1: np.ndarray, x2: np.ndarray) -> np.ndarray:
     return 1.9 * (1.35 + np.exp(x1 - x2) * np.sin(13 * (x1 - 0.6) ** 2) * np.sin(7 * x2))
 
 
-def _curve(function: Callable[[np.ndarray], np.ndarray], reach: float) -> Problem:
+def _curve(function: Callable[[np.ndarray], np.ndarray], reach: float) -> ReferenceProblem:
     train, test = np.linspace(-reach, reach, 100), np.linspace(-reach, reach, 1000)
-    return Problem(train[:, None], function(train), test[:, None], function(test))
+    return ReferenceProblem(train[:, None], function(train), test[:, None], function(test))
 
 
 def _surface(
@@ -138,14 +140,14 @@ def _surface(
     low: float,
     high: float,
     rng: np.random.Generator,
-) -> Problem:
+) -> ReferenceProblem:
     cells, nodes = (np.array(list(np.ndindex(side, side))) for side in (20, 31))
     train = low + (high - low) * (cells + rng.uniform(size=cells.shape)) / 20
     test = low + (high - low) * nodes / 30
-    return Problem(train, function(*train.T), test, function(*test.T))
+    return ReferenceProblem(train, function(*train.T), test, function(*test.T))
 
 
-def _forecast(series: ArrayLike | None, horizon: int, start: int) -> Problem:
+def _forecast(series: ArrayLike | None, horizon: int, start: int) -> ReferenceProblem:
     needed = start + 1000 + horizon
     values = mackey_glass(needed) if series is None else np.asarray(series, dtype=float)
     if values.ndim != 1 or len(values) < needed:
@@ -158,4 +160,4 @@ def _forecast(series: ArrayLike | None, horizon: int, start: int) -> Problem:
         raise ValueError(f"series has no finite value at step {gaps[0]}. Fill that gap.")
     now = np.arange(start, start + 1000)
     X, y = np.column_stack([values[now - lag] for lag in (18, 12, 6, 0)]), values[now + horizon]
-    return Problem(X[:500], y[:500], X[500:], y[500:])
+    return ReferenceProblem(X[:500], y[:500], X[500:], y[500:])

@@ -127,6 +127,7 @@ def fit(
 ) -> None:
     """Fit a front of networks to a table, and save it."""
     from rbfront.cli.outputs import check_output
+    from rbfront.cli.tables import open_table
 
     check_output(output, "model", {"data": data, "checkpoint": checkpoint})
     check_output(checkpoint, "checkpoint", {"data": data}, "--checkpoint")
@@ -136,7 +137,9 @@ def fit(
     from rbfront.cli.samples import take_samples
 
     parameters = estimator_parameters(fitting, settings) | {"checkpoint": checkpoint}
-    samples = take_samples(reading.read(data), target or (), ignore or (), task, weight, group)
+    samples = take_samples(
+        open_table(data, reading), target or (), ignore or (), task, weight, group
+    )
     estimator = make_estimator(samples, parameters, class_weight or ())
     fit_and_save(estimator, samples, output, scheduler)
 
@@ -172,12 +175,13 @@ def predict(
     """Write a table's rows as CSV, with predictions."""
     from rbfront.cli.outputs import check_csv_output, write_results
     from rbfront.cli.predicting import check_request, predict_table
+    from rbfront.cli.tables import open_table
 
     output = _file_or_none(output)
     check_csv_output(output, {"model": model_file, "data": data})
     model = _open_model(model_file, units)
     check_request(model, interval)
-    table = reading.read(data)
+    table = open_table(data, reading)
     write_results(predict_table(model, table, interval), output, table)
 
 
@@ -202,12 +206,13 @@ def export(
     """Write a network as source code, ONNX, a workbook or a formula."""
     from rbfront.cli.exporting import export_model
     from rbfront.cli.outputs import check_output
+    from rbfront.cli.tables import open_table
 
     output = _file_or_none(output)
     check_output(output, to.lower(), {"model": model_file, "data": data})
     model = _open_model(model_file, units)
     options = {"prefix": prefix, "precision": precision, "tolerance": tolerance, "digits": digits}
-    export_model(model, to.lower(), output, options, reading.read(data) if data else None)
+    export_model(model, to.lower(), output, options, open_table(data, reading) if data else None)
 
 
 @_command
@@ -221,9 +226,10 @@ def report(
 ) -> None:
     """Write one HTML page on how a model does on a table."""
     from rbfront.cli.outputs import check_output
+    from rbfront.cli.tables import open_table
 
     check_output(output, "report", {"model": model_file, "data": data})
-    model, table = _open_model(model_file, units), reading.read(data)
+    model, table = _open_model(model_file, units), open_table(data, reading)
 
     from rbfront.cli.reporting import report_on
 
@@ -255,6 +261,7 @@ def forecast(
 ) -> None:
     """Continue a series, and write the forecast as CSV."""
     from rbfront.cli.outputs import check_csv_output, check_output, write_results
+    from rbfront.cli.tables import open_table
 
     output = _file_or_none(output)
     inputs = {"data": data, "future inputs": future, "model": model}
@@ -274,6 +281,6 @@ def forecast(
     else:
         parameters = estimator_parameters(fitting, settings)
         forecaster = new_forecaster(parameters, lags, horizon, difference, limits)
-    table, later = reading.read(data), reading.read(future) if future else None
+    table, later = open_table(data, reading), open_table(future, reading) if future else None
     roles = Roles.of(table, columns, saved)
     write_results(forecast_table(forecaster, table, roles, later, steps, save), output)

@@ -11,7 +11,7 @@ import typer
 from rbfront.cli.cluster import on_cluster
 from rbfront.cli.parameters import class_weights
 from rbfront.cli.running import INTERRUPTED
-from rbfront.cli.samples import Samples
+from rbfront.cli.samples import FitInputs
 from rbfront.cli.summary import facts, front_lines, task_facts
 from rbfront.cli.terminal import print_lines, say
 from rbfront.estimators.classifier import RBFClassifier
@@ -19,7 +19,7 @@ from rbfront.estimators.regressor import RBFRegressor
 
 
 def make_estimator(
-    samples: Samples, parameters: dict[str, Any], class_weight: Sequence[str]
+    samples: FitInputs, parameters: dict[str, Any], class_weight: Sequence[str]
 ) -> RBFClassifier | RBFRegressor:
     if samples.classes is None:
         if class_weight:
@@ -30,7 +30,7 @@ def make_estimator(
 
 
 def fit_and_save(
-    estimator: RBFClassifier | RBFRegressor, samples: Samples, output: Path, scheduler: str | None
+    estimator: RBFClassifier | RBFRegressor, samples: FitInputs, output: Path, scheduler: str | None
 ) -> None:
     checkpoint = Path(estimator.checkpoint) if estimator.checkpoint else None
     resume = f" The same command resumes from {checkpoint}." * bool(checkpoint)
@@ -62,7 +62,7 @@ def saving_if_interrupted(estimator: Any, output: Path | None, advice: str = "")
         raise typer.Exit(INTERRUPTED) from None
 
 
-def _announce(samples: Samples, checkpoint: Path | None) -> None:
+def _announce(samples: FitInputs, checkpoint: Path | None) -> None:
     kinds = {str(name): _kind(cells) for name, cells in samples.inputs.items()}
     entries = task_facts(list(samples.targets), samples.classes, kinds)
     entries["Rows"] = f"{len(samples.inputs):,}"

@@ -12,9 +12,10 @@ import pandas as pd
 from rbfront.cli.fitting import saving_if_interrupted
 from rbfront.cli.matching import read_columns
 from rbfront.cli.options import SeriesOptions, flag
-from rbfront.cli.samples import assign_roles, read_learnable
+from rbfront.cli.samples import read_learnable
 from rbfront.cli.series import History, find_target, find_time, read_history, read_times, spelled
 from rbfront.cli.summary import facts, forecasting_facts, listed, verdict
+from rbfront.cli.tables import assign_roles
 from rbfront.cli.terminal import counted, say
 from rbfront.data.columns import Column
 from rbfront.estimators.regressor import RBFRegressor

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from rbfront.cli.samples import refuse_infinite
 from rbfront.cli.summary import listed
+from rbfront.cli.tables import refuse_infinite
 from rbfront.cli.terminal import counted, say
 from rbfront.data.columns import Column, raw_rows
 from rbfront.data.matching import places_by_name

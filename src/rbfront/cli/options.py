@@ -4,13 +4,9 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
-
-if TYPE_CHECKING:
-    from rbfront.files import Table
 
 
 def option(metavar: str | None, text: str, *names: str) -> Any:
@@ -36,12 +32,6 @@ class TableOptions:
     date_format: Annotated[
         str | None, option("FORMAT", "How dates are spelled, such as %d/%m/%Y.")
     ] = None
-
-    def read(self, data: Path) -> "Table":
-        from rbfront.files import read_table
-
-        given = dict(vars(self))
-        return read_table(data, text_columns=given.pop("text") or (), **given)
 
 
 @dataclass(frozen=True)

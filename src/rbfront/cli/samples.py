@@ -1,6 +1,6 @@
 """From a table to what a fit takes: inputs, targets, weights and groups, and the task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rbfront.cli.categories import in_one_spelling
+from rbfront.cli.tables import assign_roles, refuse_infinite, refuse_rows
 from rbfront.files import Table
 
 TASKS = ("regression", "classification")
@@ -16,7 +17,7 @@ _FEW = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Samples:
+class FitInputs:
     inputs: pd.DataFrame
     targets: pd.DataFrame
     classes: list[Any] | None  # None for regression
@@ -35,7 +36,7 @@ def take_samples(
     task: str | None,
     weight: str | None,
     group: str | None,
-) -> Samples:
+) -> FitInputs:
     """Every column without another role is an input, but the last is the target if none is."""
     roles = assign_roles(
         table, {"--target": targets, "--ignore": ignored, "--weight": [weight], "--group": [group]}
@@ -56,32 +57,7 @@ def take_samples(
     weights = None if weight is None else _read_weights(table, table.find(weight))
     groups = None if group is None else _read_groups(table, table.find(group))
     classes = sorted(y.iloc[:, 0].unique().tolist()) if classifying else None
-    return Samples(X, y, classes, weights, groups)
-
-
-def assign_roles(table: Table, named: Mapping[str, Sequence[str | None]]) -> dict[str, str]:
-    """Return the option that names each column. None may have two."""
-    roles: dict[str, str] = {}
-    for option, names in named.items():
-        for column in (table.find(name) for name in names if name is not None):
-            if (other := roles.setdefault(column, option)) != option:
-                raise ValueError(f"{other} and {option} both name the column {column!r}.")
-    return roles
-
-
-def refuse_rows(table: Table, column: str, faulty: np.ndarray | pd.Series, problem: str) -> None:
-    """Raise for the first faulty row, at its place in the file."""
-    if len(rows := np.flatnonzero(faulty)):
-        others = f" (and {len(rows) - 1:,} more)" * (len(rows) > 1)
-        raise ValueError(
-            f"{table.source}, {table.place(rows[0])}{others}, column {column!r}: {problem}"
-        )
-
-
-def refuse_infinite(table: Table, frame: pd.DataFrame) -> None:
-    for name, cells in frame.items():
-        if cells.dtype.kind == "f":
-            refuse_rows(table, str(name), np.isinf(cells), "the number is infinite. Correct it.")
+    return FitInputs(X, y, classes, weights, groups)
 
 
 def read_learnable(table: Table, names: Sequence[str]) -> pd.DataFrame:

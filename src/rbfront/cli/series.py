@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rbfront.cli.samples import refuse_infinite, refuse_rows
+from rbfront.cli.tables import refuse_infinite, refuse_rows
 from rbfront.files import Table
 from rbfront.forecast.time_axis import TimeAxis
 
@@ -79,19 +79,6 @@ def read_times(table: Table, names: Sequence[str]) -> pd.Index:
     return times
 
 
-def _refuse_uneven(times: pd.Index) -> None:
-    try:
-        TimeAxis.of(times, "the series")
-    except ValueError:
-        ordered = times.sort_values()
-        widest = int(np.diff(ordered).argmax())
-        raise ValueError(
-            f"The times in {times.name!r} are not evenly spaced, or have more gaps than values: "
-            f"{spelled(ordered[widest])} is followed by {spelled(ordered[widest + 1])}. Give one "
-            "row a step, name another --time, or take the rows as steps with --no-time."
-        ) from None
-
-
 def spelled(time: object) -> str:
     return str(time).removesuffix(" 00:00:00")
 
@@ -104,7 +91,8 @@ def read_history(table: Table, target: str, times: pd.Index, exog: pd.DataFrame 
     if not len(known := np.flatnonzero(series.notna())):
         raise ValueError(f"{table.source} has no values in the column {target!r}.")
     end = known[-1] + 1
-    _refuse_uneven(series.index[:end])
+    remedy = "Give one row a step, name another --time, or take the rows as steps with --no-time."
+    TimeAxis.of(series.index[:end], f"the column {times.name!r}", remedy=remedy)
     if exog is None:
         return History(series.iloc[:end], None, None)
     exog = exog.set_axis(times).iloc[order]

@@ -13,7 +13,7 @@ from rbfront.data.dates import is_date
 from rbfront.data.durations import are_durations
 from rbfront.data.matching import is_positional, places_by_name, refuse_repeats
 from rbfront.data.spelling import BOOLEANS, is_number
-from rbfront.data.tables import LARGEST, SomeRows, Table, warn
+from rbfront.data.tables import LARGEST, FrameOrArray, SomeRows, warn
 from rbfront.network.predictor import row_chunks
 
 MOST_CATEGORIES = 64
@@ -21,7 +21,7 @@ _VALUES_EXAMINED = 2000  # A column's commonest values tell what it holds.
 _FEWEST_NAMES = 6  # Fewer distinct words than this are categories, even if none repeats.
 
 
-def learn_columns(table: Table, kept: np.ndarray | None = None) -> tuple[Column, ...]:
+def learn_columns(table: FrameOrArray, kept: np.ndarray | None = None) -> tuple[Column, ...]:
     """Decide what each column holds, from the rows that the mask `kept` leaves."""
     if isinstance(table, pd.DataFrame):
         names = [str(name) for name in table.columns]
@@ -44,13 +44,15 @@ def fit_within(columns: Sequence[Column], earlier: Sequence[Column]) -> bool:
     )
 
 
-def raw_numbers(table: Table, columns: Sequence[Column], named: bool, owner: str) -> np.ndarray:
+def raw_numbers(
+    table: FrameOrArray, columns: Sequence[Column], named: bool, owner: str
+) -> np.ndarray:
     """Match a table to the fitted columns: by name if both have names, else by position."""
     return _converted(_matched(table, columns, named, owner), columns)
 
 
 def kept_raw_numbers(
-    table: Table, columns: Sequence[Column], named: bool, owner: str, kept: np.ndarray
+    table: FrameOrArray, columns: Sequence[Column], named: bool, owner: str, kept: np.ndarray
 ) -> np.ndarray | SomeRows:
     """`raw_numbers` of the rows that a mask leaves. No other row is read."""
     table = _matched(table, columns, named, owner)
@@ -61,15 +63,15 @@ def kept_raw_numbers(
     return raw
 
 
-def _is_numeric_array(table: Table) -> bool:
+def _is_numeric_array(table: FrameOrArray) -> bool:
     return isinstance(table, np.ndarray) and table.dtype.kind in "biuf"
 
 
-def _is_raw(table: Table, columns: Sequence[Column]) -> bool:
+def _is_raw(table: FrameOrArray, columns: Sequence[Column]) -> bool:
     return _is_numeric_array(table) and all(c.kind in ("number", "ignored") for c in columns)
 
 
-def _frame(table: Table, kept: np.ndarray | None = None) -> pd.DataFrame:
+def _frame(table: FrameOrArray, kept: np.ndarray | None = None) -> pd.DataFrame:
     frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).infer_objects()
     return frame if kept is None else frame[kept]
 
@@ -128,7 +130,9 @@ def _look(value: Any) -> str:
     return "number" if isinstance(value, complex) or number_of(value) is not None else "text"
 
 
-def _matched(table: Table, columns: Sequence[Column], named: bool, owner: str) -> Table:
+def _matched(
+    table: FrameOrArray, columns: Sequence[Column], named: bool, owner: str
+) -> FrameOrArray:
     """The table with one column for each fitted one, in their order."""
     names = [column.name for column in columns]
     named, labelled = named and not is_positional(names), False
@@ -153,7 +157,7 @@ def _matched(table: Table, columns: Sequence[Column], named: bool, owner: str) -
     return table
 
 
-def _converted(table: Table, columns: Sequence[Column]) -> np.ndarray:
+def _converted(table: FrameOrArray, columns: Sequence[Column]) -> np.ndarray:
     if _is_raw(table, columns):
         _refuse_infinity(table, columns)
         return table

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
-Table: TypeAlias = pd.DataFrame | np.ndarray
+FrameOrArray: TypeAlias = pd.DataFrame | np.ndarray
 
 # Differences of larger numbers can overflow. They are usually what became of an infinity.
 LARGEST = np.float64(1e300)
@@ -35,7 +35,7 @@ class SomeRows:
         return len(self.rows), self.matrix.shape[1]
 
 
-def as_table(X: Any) -> Table:
+def as_table(X: Any) -> FrameOrArray:
     """Any data frame as a pandas one, and anything else as a matrix, uncopied if it is one."""
     if type(X) in (np.ndarray, np.memmap) and X.ndim == 2 and X.size and X.dtype.kind in "biuf":
         return np.asarray(X)  # The checks below cost more than predicting a row.
@@ -90,7 +90,7 @@ def _series(cells: nw.Series) -> pd.Series:
     return pd.Series(values, name=cells.name, dtype=None if plain else object, copy=False)
 
 
-def check_length(table: Table, other: Any, name: str) -> None:
+def check_length(table: FrameOrArray, other: Any, name: str) -> None:
     if len(other) != len(table):
         raise ValueError(
             f"X and {name} have inconsistent numbers of samples: {len(table)} and {len(other)}."

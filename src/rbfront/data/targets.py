@@ -11,7 +11,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from rbfront.data.cells import as_numbers, distinct, row_name
 from rbfront.data.matching import is_positional, places_by_name, refuse_repeats
-from rbfront.data.tables import LARGEST, Table, as_pandas, check_length, warn
+from rbfront.data.tables import LARGEST, FrameOrArray, as_pandas, check_length, warn
 
 MOST_CLASSES = 256
 _MOST_FRACTIONAL_CLASSES = 20  # Grades such as 0.5, 1.0 and 1.5 are classes, if there are few.
@@ -19,7 +19,7 @@ _MOST_FRACTIONAL_CLASSES = 20  # Grades such as 0.5, 1.0 and 1.5 are classes, if
 Targets: TypeAlias = pd.Series | pd.DataFrame
 
 
-def as_targets(y: Any, table: Table, name: str = "y") -> Targets:
+def as_targets(y: Any, table: FrameOrArray, name: str = "y") -> Targets:
     """One entry for each row of the table: a series if `y` is one-dimensional, else a frame."""
     if issparse(y):
         raise TypeError(f"Sparse data was passed for {name}. Convert it with {name}.toarray().")
@@ -157,7 +157,7 @@ def class_weights(
     return factors / factors.max()
 
 
-def read_weights(sample_weight: Any, table: Table) -> np.ndarray | None:
+def read_weights(sample_weight: Any, table: FrameOrArray) -> np.ndarray | None:
     """Finite weights, none negative, scaled so that no sum of them overflows."""
     if sample_weight is None:
         return None
@@ -172,7 +172,7 @@ def read_weights(sample_weight: Any, table: Table) -> np.ndarray | None:
     return np.maximum(weights / weights.max(), 1e-100 * (weights > 0))
 
 
-def read_groups(groups: Any, table: Table, kept: np.ndarray | None) -> np.ndarray | None:
+def read_groups(groups: Any, table: FrameOrArray, kept: np.ndarray | None) -> np.ndarray | None:
     if groups is None:
         return None
     cells = _one_a_row(groups, table, "groups")
@@ -181,7 +181,7 @@ def read_groups(groups: Any, table: Table, kept: np.ndarray | None) -> np.ndarra
     return cells.to_numpy()
 
 
-def _one_a_row(values: Any, table: Table, name: str) -> pd.Series:
+def _one_a_row(values: Any, table: FrameOrArray, name: str) -> pd.Series:
     if isinstance(cells := as_targets(values, table, name), pd.DataFrame):
         raise ValueError(f"{name} must have the shape ({len(table)},); got {cells.shape}.")
     return cells

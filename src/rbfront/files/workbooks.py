@@ -23,7 +23,7 @@ from rbfront.files.memory_grid import MemoryGrid, spell
 from rbfront.files.xlsx import mended
 
 _ZIP_DAMAGE = zipfile.BadZipFile, zlib.error, EOFError, LookupError, RuntimeError
-_Rows = dict[int, list[Any]]  # By their number in the sheet, from 0
+_SheetRows = dict[int, list[Any]]  # By their number in the sheet, from 0
 
 
 def read_workbook(
@@ -107,7 +107,7 @@ def _only_table(sheets: list[Any]) -> Any:
     return tables[0]
 
 
-def _rows_in_use(sheet: Any) -> _Rows:
+def _rows_in_use(sheet: Any) -> _SheetRows:
     """From the first column in use. One empty row stands for a run of them."""
     rows, after_a_gap = {}, False
     if sheet.start is not None:
@@ -134,7 +134,7 @@ def _merged_ranges(sheet: Any) -> list[tuple[range, range]]:
     ]
 
 
-def _fill_down(rows: _Rows, merged: list[tuple[range, range]]) -> None:
+def _fill_down(rows: _SheetRows, merged: list[tuple[range, range]]) -> None:
     """A row that is empty, or that gives units, only makes the cell above it taller."""
     head = dict(zip(rows, _spelled(list(rows.values())[:HEAD_RECORDS]), strict=False))
     units = {n for n, cells in head.items() if is_units(cells, frozenset(range(len(cells))))}
@@ -144,7 +144,7 @@ def _fill_down(rows: _Rows, merged: list[tuple[range, range]]) -> None:
                 rows[number][columns[0]] = rows[numbers[0]][columns[0]]
 
 
-def _fill_across(rows: _Rows, merged: list[tuple[range, range]]) -> None:
+def _fill_across(rows: _SheetRows, merged: list[tuple[range, range]]) -> None:
     """A cell alone in its row is a heading, and a column with nothing of its own only widens."""
     if wide := [(numbers, columns) for numbers, columns in merged if len(columns) > 1]:
         in_use = [_filled(list(cells)) > 0 for cells in zip(*rows.values(), strict=True)]

@@ -195,7 +195,7 @@ class RBFForecaster(BaseEstimator):
         if fixed is None and held.any():
             warn(
                 f"The forecast strays far from the series' range at step {held.argmax() + 1}, and "
-                "is held at a limit; do not rely on it from there. Set the limits to None to free it."
+                "is held at a limit; do not rely on it from there. Limits of None free it."
             )
         if past.axis is None:
             return values[-steps:]

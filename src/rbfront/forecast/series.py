@@ -9,7 +9,7 @@ import pandas as pd
 from rbfront.data.cells import as_numbers
 from rbfront.data.columns import Column
 from rbfront.data.inputs import learn_columns, raw_numbers
-from rbfront.data.tables import Table, as_pandas, as_table, warn
+from rbfront.data.tables import FrameOrArray, as_pandas, as_table, warn
 from rbfront.forecast.calendars import Numbers
 from rbfront.forecast.time_axis import TimeAxis, is_row_numbers, time_index
 
@@ -161,7 +161,7 @@ def _one_column(data: Any, owner: str) -> pd.Series:
     return data.iloc[:, 0] if isinstance(data, pd.DataFrame) else pd.Series(np.ravel(data))
 
 
-def _table(exog: Any) -> Table:
+def _table(exog: Any) -> FrameOrArray:
     if np.ndim(exog) != 1:
         return as_table(exog)
     cells = _one_column(exog, "exog")

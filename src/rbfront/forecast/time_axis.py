@@ -9,6 +9,7 @@ from rbfront.forecast.calendars import Calendar, Rows, likely_calendars
 
 # Labels that fill less of their span than this are irregular, and not a series with gaps.
 _LEAST_FILLED = 1 / 3
+_EVEN_OUT = "Resample it to even steps, or drop the index if the rows are consecutive steps."
 _CYCLES = [pd.Timedelta(days=days) for days in (1, 7, 365.25)]
 
 
@@ -22,7 +23,9 @@ class TimeAxis:
     name: str | None = None
 
     @classmethod
-    def of(cls, index: pd.Index, owner: str, fitted: "TimeAxis | None" = None) -> "TimeAxis":
+    def of(
+        cls, index: pd.Index, owner: str, fitted: "TimeAxis | None" = None, remedy: str = _EVEN_OUT
+    ) -> "TimeAxis":
         """The axis that leaves the fewest gaps. A `fitted` one fixes the length of a step."""
         name = None if index.name is None else str(index.name)
         if is_row_numbers(index):
@@ -43,7 +46,7 @@ class TimeAxis:
                 if best[0] == len(index):
                     break
         if best is None:
-            raise ValueError(_unevenness(index.sort_values(), owner))
+            raise ValueError(f"{_unevenness(index.sort_values(), owner)} {remedy}")
         return best[1]
 
     @classmethod
@@ -119,7 +122,6 @@ def _unevenness(ordered: pd.Index, owner: str) -> str:
     strides = np.diff(ordered.asi8 if dated else ordered.to_numpy())
     odd = int(np.abs(strides - np.median(strides)).argmax())
     return (
-        f"The index of {owner} is not evenly spaced, or has more gaps than values: "
-        f"{ordered[odd]} is followed by {ordered[odd + 1]}. Resample it to even steps, such as "
-        "with resample or to_period, or drop the index if the rows are consecutive steps."
+        f"The times of {owner} are not evenly spaced, or have more gaps than values: "
+        f"{ordered[odd]} is followed by {ordered[odd + 1]}."
     )

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rbfront.report.canvas import BLUE, GREY, INK, MOST_POINTS, canvas, dots, thinned
-from rbfront.report.rows import Key, Rows, root_mean_square
+from rbfront.report.rows import JudgedRows, Key, root_mean_square
 from rbfront.report.text import counted, label, legend, name_ticks, short
 
 _WORST_KEPT = 20
@@ -16,20 +16,20 @@ _NARROWEST_COUNTED_CELL = 0.25  # Inches
 
 def plot_predicted(model: Any, X: Any, y: Any, *, target: Key = 0, ax: Axes | None = None) -> Axes:
     """Predicted against actual values of one target."""
-    return draw_predicted(Rows.of(model, X, y), target, ax)
+    return draw_predicted(JudgedRows.of(model, X, y), target, ax)
 
 
 def plot_residuals(model: Any, X: Any, y: Any, *, target: Key = 0, ax: Axes | None = None) -> Axes:
     """Actual minus predicted values of one target, against the predicted ones."""
-    return draw_residuals(Rows.of(model, X, y), target, ax)
+    return draw_residuals(JudgedRows.of(model, X, y), target, ax)
 
 
 def plot_confusion(model: Any, X: Any, y: Any, *, ax: Axes | None = None) -> Axes:
     """Counts of rows by actual and predicted class, shaded by their share of the actual class."""
-    return draw_confusion(Rows.of(model, X, y), ax)
+    return draw_confusion(JudgedRows.of(model, X, y), ax)
 
 
-def draw_predicted(rows: Rows, target: Key, ax: Axes | None) -> Axes:
+def draw_predicted(rows: JudgedRows, target: Key, ax: Axes | None) -> Axes:
     name, actual, predicted, caption = _points(rows, target)
     ax = canvas(ax)
     points = dots(ax, actual, predicted, color=BLUE)
@@ -41,7 +41,7 @@ def draw_predicted(rows: Rows, target: Key, ax: Axes | None) -> Axes:
     return ax
 
 
-def draw_residuals(rows: Rows, target: Key, ax: Axes | None) -> Axes:
+def draw_residuals(rows: JudgedRows, target: Key, ax: Axes | None) -> Axes:
     name, actual, predicted, caption = _points(rows, target)
     ax = canvas(ax)
     points = dots(ax, predicted, actual - predicted, color=BLUE)
@@ -54,7 +54,7 @@ def draw_residuals(rows: Rows, target: Key, ax: Axes | None) -> Axes:
     return ax
 
 
-def draw_confusion(rows: Rows, ax: Axes | None) -> Axes:
+def draw_confusion(rows: JudgedRows, ax: Axes | None) -> Axes:
     n_classes, labels = rows.n_classes(), list(rows.labels)
     actual, predicted = rows.pairs()
     if len(labels) > n_classes + _MOST_UNKNOWN_LABELS:
@@ -79,7 +79,7 @@ def draw_confusion(rows: Rows, ax: Axes | None) -> Axes:
     return ax
 
 
-def _points(rows: Rows, target: Key) -> tuple[str, np.ndarray, np.ndarray, str]:
+def _points(rows: JudgedRows, target: Key) -> tuple[str, np.ndarray, np.ndarray, str]:
     """The target's name, the values to draw, and a caption. Thinning keeps the worst misses."""
     k = rows.numeric_target(target)
     actual, predicted = rows.pairs(k)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rbfront.model.front import error_column
-from rbfront.report.rows import Rows, root_mean_square
+from rbfront.report.rows import JudgedRows, root_mean_square
 
 _MOST_LISTED_CATEGORIES = 8
 
@@ -30,7 +30,7 @@ class Input(NamedTuple):
     used: bool
 
 
-def scores(rows: Rows) -> list[Score]:
+def scores(rows: JudgedRows) -> list[Score]:
     model, found = rows.model, []
     for k, target in enumerate(model.targets):
         given = baseline = math.nan
@@ -48,7 +48,7 @@ def scores(rows: Rows) -> list[Score]:
     return found
 
 
-def inputs(rows: Rows) -> list[Input]:
+def inputs(rows: JudgedRows) -> list[Input]:
     used, found = {feature.column for feature in rows.model.network.features}, []
     for k, column in enumerate(rows.model.columns):
         present = rows.raw[~np.isnan(rows.raw[:, k]), k]

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from rbfront.report.canvas import BLUE, GREY, INK, canvas, dots
-from rbfront.report.rows import Key, Rows
+from rbfront.report.rows import JudgedRows, Key
 from rbfront.report.slices import Slice
 from rbfront.report.text import label, legend, short
 from rbfront.report.units import STRIP, draw_bells, draw_outlines
@@ -32,7 +32,7 @@ def plot_fit(
     value in `at`, or else at their median or commonest category in X. Each row is then moved
     onto that slice: it is drawn at the slice's prediction plus its own residual.
     """
-    return draw_fit(Slice.of(Rows.of(model, X, y), inputs, at), target, ax)
+    return draw_fit(Slice.of(JudgedRows.of(model, X, y), inputs, at), target, ax)
 
 
 def draw_fit(cut: Slice, target: Key, ax: Axes | None) -> Axes:

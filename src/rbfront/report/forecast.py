@@ -14,7 +14,7 @@ from rbfront.forecast.forecaster import RBFForecaster
 from rbfront.forecast.series import Record
 from rbfront.model.model import Model
 from rbfront.report.canvas import BLUE, GREY, ORANGE, canvas, date_ticks
-from rbfront.report.rows import Rows, root_mean_square
+from rbfront.report.rows import JudgedRows, root_mean_square
 from rbfront.report.text import counted, label, legend, short
 
 _STEPS_SHOWN = 200
@@ -36,7 +36,7 @@ def plot_forecast(
     `exog` runs beside the series. `future_exog` and `actual`, the values that really followed,
     start at the first future step. `last` is how many steps of the series to show.
     """
-    return draw_forecast(Past.of(model, series, exog), steps, future_exog, actual, last, ax)
+    return draw_forecast(SeenSeries.of(model, series, exog), steps, future_exog, actual, last, ax)
 
 
 def is_forecaster(model: Any) -> bool:
@@ -46,7 +46,7 @@ def is_forecaster(model: Any) -> bool:
 
 
 @dataclass(frozen=True, eq=False)
-class Past:
+class SeenSeries:
     """A forecaster with the caller's series and external inputs, also as it reads them."""
 
     forecaster: RBFForecaster
@@ -56,7 +56,7 @@ class Past:
     positions: np.ndarray  # Of the caller's values in the record
 
     @classmethod
-    def of(cls, model: Any, series: Any, exog: Any) -> "Past":
+    def of(cls, model: Any, series: Any, exog: Any) -> "SeenSeries":
         if not is_forecaster(model):
             raise ValueError("This plot is for an RBFForecaster. For a regressor use plot_fit.")
         forecaster = RBFForecaster.from_model(model) if isinstance(model, Model) else model
@@ -72,9 +72,9 @@ class Past:
     def horizon(self) -> int:
         return self.forecaster.memory_.lagging.horizon
 
-    def rows(self) -> Rows:
+    def rows(self) -> JudgedRows:
         """The lagged table that the network sees."""
-        return Rows.of(
+        return JudgedRows.of(
             self.forecaster, *self.forecaster.memory_.examples(self.record, self._steps())
         )
 
@@ -102,7 +102,7 @@ class Past:
 
 
 def draw_forecast(
-    past: Past,
+    past: SeenSeries,
     steps: int,
     future_exog: Any = None,
     actual: Any = None,

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rbfront.report.canvas import BLUE, GREY, canvas, thinned
-from rbfront.report.rows import Key, Rows, root_mean_square
+from rbfront.report.rows import JudgedRows, Key, root_mean_square
 from rbfront.report.text import label, name_ticks, short
 
 _MOST_ROWS, _SHUFFLES, _MOST_BARS = 2000, 5, 20
@@ -19,11 +19,11 @@ def plot_importance(
 
     Several targets are standardised and pooled, unless `target` names one of them.
     """
-    rows = Rows.of(model, X, y)
+    rows = JudgedRows.of(model, X, y)
     return draw_importance(rows, *importance(rows, target), ax)
 
 
-def importance(rows: Rows, target: Key | None = None) -> tuple[np.ndarray, str]:
+def importance(rows: JudgedRows, target: Key | None = None) -> tuple[np.ndarray, str]:
     """Return each column's importance as (shuffles, columns), and the name of the measure."""
     model, network = rows.model, rows.model.network
     classifying = model.classes is not None
@@ -59,7 +59,7 @@ def importance(rows: Rows, target: Key | None = None) -> tuple[np.ndarray, str]:
     return rises, f"Rise in RMSE of {subject}" if len(known) else f"RMS shift in {subject}"
 
 
-def draw_importance(rows: Rows, rises: np.ndarray, measure: str, ax: Axes | None) -> Axes:
+def draw_importance(rows: JudgedRows, rises: np.ndarray, measure: str, ax: Axes | None) -> Axes:
     means = rises.mean(axis=0)
     order = np.argsort(-means, kind="stable")[:_MOST_BARS]
     ax = canvas(ax)

@@ -20,10 +20,10 @@ from rbfront.report import facts
 from rbfront.report.accuracy import draw_confusion, draw_predicted, draw_residuals
 from rbfront.report.canvas import GREY, INK
 from rbfront.report.fit import draw_fit
-from rbfront.report.forecast import Past, draw_forecast, is_forecaster
+from rbfront.report.forecast import SeenSeries, draw_forecast, is_forecaster
 from rbfront.report.importance import draw_importance, importance
 from rbfront.report.regions import draw_regions
-from rbfront.report.rows import Rows
+from rbfront.report.rows import JudgedRows
 from rbfront.report.search import plot_front
 from rbfront.report.slices import Slice, drawable, leading_inputs
 from rbfront.report.text import counted, one_line, short
@@ -56,7 +56,7 @@ def render_report(model: Any, X: Any, y: Any = None) -> str:
     For a forecaster, y is the series, and X holds its external inputs or is None.
     """
     past = _past(model, X, y) if is_forecaster(model) else None
-    rows = past.rows() if past else Rows.of(model, X, y)
+    rows = past.rows() if past else JudgedRows.of(model, X, y)
     model, scores = rows.model, facts.scores(rows)
     if past:
         scores = [scores[0]._replace(target=past.name, baseline=past.naive_error())]
@@ -82,20 +82,20 @@ def render_report(model: Any, X: Any, y: Any = None) -> str:
     )
 
 
-def _past(model: Any, X: Any, y: Any) -> Past:
+def _past(model: Any, X: Any, y: Any) -> SeenSeries:
     if y is None:
         raise ValueError("A report on a forecaster needs its series as y.")
-    return Past.of(model, y, X if X is not None and np.size(X) else None)
+    return SeenSeries.of(model, y, X if X is not None and np.size(X) else None)
 
 
-def _forecast_picture(past: Past) -> Picture:
+def _forecast_picture(past: SeenSeries) -> Picture:
     # Further than a horizon, a forecast would need the future of the external inputs.
     steps = past.horizon if past.exog is not None else min(len(past.record.values) // 8, 30)
     draw = partial(draw_forecast, past, max(steps, past.horizon))
     return _picture(draw, f"The forecast of {past.name}", (_FULL[0], 3.6))
 
 
-def _pictures(rows: Rows) -> dict[str, Any]:
+def _pictures(rows: JudgedRows) -> dict[str, Any]:
     model, classifying = rows.model, rows.model.classes is not None
     accuracy, shapes = [], []
     for k, name in enumerate(model.targets[:_MOST_DRAWN_TARGETS]):

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from rbfront.report.canvas import INK, canvas, dots
-from rbfront.report.rows import Key, Rows
+from rbfront.report.rows import JudgedRows, Key
 from rbfront.report.slices import Slice
 from rbfront.report.text import legend, short
 from rbfront.report.units import draw_outlines
@@ -32,7 +32,7 @@ def plot_regions(
     Over one input, each class's probability. `inputs` and `at` are as in `plot_fit`, but rows
     are not moved, so on a slice a correctly classified row can lie in another class's region.
     """
-    return draw_regions(Slice.of(Rows.of(model, X, y), inputs, at), ax)
+    return draw_regions(Slice.of(JudgedRows.of(model, X, y), inputs, at), ax)
 
 
 def draw_regions(cut: Slice, ax: Axes | None) -> Axes:

@@ -43,7 +43,7 @@ def position(key: Key, names: Sequence[str], noun: str) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class JudgedRows:
     """`actual` is (rows, targets), or (rows, 1) positions in `labels`, with NaN where unknown."""
 
     model: Model
@@ -52,7 +52,7 @@ class Rows:
     labels: tuple[str, ...] = ()  # The model's classes, then any others that the rows hold
 
     @classmethod
-    def of(cls, fitted: Any, X: Any, y: Any = None) -> "Rows":
+    def of(cls, fitted: Any, X: Any, y: Any = None) -> "JudgedRows":
         model = model_of(fitted)
         kind = RBFRegressor if model.classes is None else RBFClassifier
         raw = kind.from_model(model).to_raw(X)
@@ -76,7 +76,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.raw)
 
-    def take(self, rows: np.ndarray) -> "Rows":
+    def take(self, rows: np.ndarray) -> "JudgedRows":
         return replace(self, raw=self.raw[rows], actual=self.actual[rows])
 
     def outputs(self, raw: np.ndarray) -> np.ndarray:

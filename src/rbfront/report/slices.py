@@ -15,7 +15,7 @@ from rbfront.data.columns import Column
 from rbfront.network import Feature
 from rbfront.report.canvas import GREY, date_ticks, thinned
 from rbfront.report.importance import importance
-from rbfront.report.rows import Key, Rows, position
+from rbfront.report.rows import JudgedRows, Key, position
 from rbfront.report.text import label, name_ticks, short
 
 _TYPICAL_ROWS = 100_000
@@ -74,13 +74,16 @@ class Span:
 
 @dataclass(frozen=True, eq=False)
 class Slice:
-    rows: Rows  # A sample, without those that lack a drawn input
+    rows: JudgedRows  # A sample, without those that lack a drawn input
     spans: tuple[Span, ...]
     anchor: np.ndarray  # (columns,): the raw values at which other inputs are held
 
     @classmethod
     def of(
-        cls, rows: Rows, inputs: Key | Sequence[Key] | None, at: Mapping[Key, Any] | None = None
+        cls,
+        rows: JudgedRows,
+        inputs: Key | Sequence[Key] | None,
+        at: Mapping[Key, Any] | None = None,
     ) -> "Slice":
         columns = rows.model.columns
         names, spans = [column.name for column in columns], drawable(rows)
@@ -155,7 +158,7 @@ class Slice:
             span.dress(ax, which)
 
 
-def drawable(rows: Rows) -> dict[int, Span]:
+def drawable(rows: JudgedRows) -> dict[int, Span]:
     """The inputs that the model uses and the rows have values for, by position."""
     spans: dict[int, Span] = {}
     for feature in rows.model.network.features:
@@ -170,7 +173,9 @@ def drawable(rows: Rows) -> dict[int, Span]:
     return spans
 
 
-def leading_inputs(rows: Rows, spans: Sequence[Span], rises: np.ndarray | None = None) -> list[int]:
+def leading_inputs(
+    rows: JudgedRows, spans: Sequence[Span], rises: np.ndarray | None = None
+) -> list[int]:
     """The two numeric inputs that matter most or, without any, the category that does."""
     numeric = [span.index for span in spans if not span.categorical]
     candidates, count = (numeric, 2) if numeric else ([span.index for span in spans], 1)

@@ -1,0 +1,40 @@
+"""Opening a command's table, giving its columns roles, and citing its faulty rows."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from rbfront.cli.options import TableOptions
+from rbfront.files import Table, read_table
+
+
+def open_table(data: Path, options: TableOptions) -> Table:
+    given = dict(vars(options))
+    return read_table(data, text_columns=given.pop("text") or (), **given)
+
+
+def assign_roles(table: Table, named: Mapping[str, Sequence[str | None]]) -> dict[str, str]:
+    """Return the option that names each column. None may have two."""
+    roles: dict[str, str] = {}
+    for option, names in named.items():
+        for column in (table.find(name) for name in names if name is not None):
+            if (other := roles.setdefault(column, option)) != option:
+                raise ValueError(f"{other} and {option} both name the column {column!r}.")
+    return roles
+
+
+def refuse_rows(table: Table, column: str, faulty: np.ndarray | pd.Series, problem: str) -> None:
+    """Raise for the first faulty row, at its place in the file."""
+    if len(rows := np.flatnonzero(faulty)):
+        others = f" (and {len(rows) - 1:,} more)" * (len(rows) > 1)
+        raise ValueError(
+            f"{table.source}, {table.place(rows[0])}{others}, column {column!r}: {problem}"
+        )
+
+
+def refuse_infinite(table: Table, frame: pd.DataFrame) -> None:
+    for name, cells in frame.items():
+        if cells.dtype.kind == "f":
+            refuse_rows(table, str(name), np.isinf(cells), "the number is infinite. Correct it.")
