@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from rbfront.errors import ParameterError
 from rbfront.export import single
 from rbfront.export.arithmetic import Arithmetic
 from rbfront.export.printer import OPERATORS, Printer, calls
@@ -28,12 +29,15 @@ def render(
     X: Any = None,
 ) -> str:
     if not (isinstance(prefix, str) and re.fullmatch("[A-Za-z][A-Za-z0-9_]*", prefix)):
-        raise ValueError(
-            f"prefix={prefix!r} cannot start a C name. Use an ASCII letter, then letters, digits "
-            "and underscores."
+        raise ParameterError(
+            "$prefix cannot start a C name. Use an ASCII letter, then letters, digits "
+            "and underscores.",
+            prefix=prefix,
         )
     if precision not in ("double", "single"):
-        raise ValueError(f"precision must be 'double' or 'single', not {precision!r}.")
+        raise ParameterError(
+            f"$precision must be 'double' or 'single', not {precision!r}.", "precision"
+        )
     net, accuracy = Arithmetic.of(model.network), None
     if precision == "single":
         net, accuracy = _measured_in_single(model, net, tolerance, X)
@@ -69,7 +73,9 @@ def _measured_in_single(
     """Return the arithmetic for floats, and a statement of its error."""
     tolerance = DEFAULT_TOLERANCE if tolerance is None else tolerance
     if not (isinstance(tolerance, Real) and tolerance > 0):
-        raise ValueError(f"tolerance must be a positive number, not {tolerance!r}.")
+        raise ParameterError(
+            f"$tolerance must be a positive number, not {tolerance!r}.", "tolerance"
+        )
     raw = drawn_rows(model) if X is None else given_rows(model, X)
     net = single.arranged(net)
     error = errors_between(model, single.emulate(net, raw), raw).max()
@@ -78,9 +84,11 @@ def _measured_in_single(
     rows = "points drawn around the training data" if X is None else "given rows"
     measured = f"{error:.2e} {error_unit(model)}, on {len(raw):,} {rows}"
     if error > tolerance:
-        raise ValueError(
-            f"Single precision errs by up to {measured}, which is past tolerance={tolerance:g}. "
-            f"{_cause(model, raw, error)} Or raise the tolerance, or use precision='double'."
+        raise ParameterError(
+            f"Single precision errs by up to {measured}, which is past $tolerance. "
+            f"{_cause(model, raw, error)} Or raise the tolerance, or use $precision.",
+            tolerance=tolerance,
+            precision="double",
         )
     return net, measured
 

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from rbfront.errors import ParameterError
 from rbfront.export.arithmetic import (
     EPSILON,
     TITLES,
@@ -42,7 +43,9 @@ class Notation(Protocol):
 
 def write_equations(model: Model, notation: Notation, digits: int | None) -> str:
     if digits is not None and not (isinstance(digits, Integral) and 1 <= digits <= 17):
-        raise ValueError(f"digits must be a whole number from 1 to 17, not {digits!r}.")
+        raise ParameterError(
+            f"$digits must be a whole number from 1 to 17, not {digits!r}.", "digits"
+        )
     net, notes = _in_own_units(Arithmetic.of(model.network)), [summary(model)]
     if digits is not None:
         net, raw = _rounded(net, digits), drawn_rows(model)
