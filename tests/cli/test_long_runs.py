@@ -67,10 +67,10 @@ def test_ctrl_c_saves_the_front_so_far_and_keeps_the_checkpoint(data, fit, files
 
 def test_ctrl_c_before_any_network_leaves_the_old_model(data, fit, files, monkeypatch):
     monkeypatch.setattr(fitting, "campaign", lambda *_: signal.default_int_handler(2, None))
-    files[0].write_text("old")
+    files[0].write_text(old := '{"format": "rbfront model"}')
     outcome = fit(data, files[0])
     assert outcome.status == 130 and "no model was saved" in outcome.err
-    assert files[0].read_text() == "old"
+    assert files[0].read_text() == old
 
 
 def test_the_checkpoint_outlives_a_time_cap_but_not_a_whole_search(data, fit, files):
@@ -94,7 +94,7 @@ def test_a_search_that_was_cut_short_says_so_wherever_it_is_shown(data, model, f
 
 def test_another_file_is_no_checkpoint(data, fit, files):
     files[1].write_text("notes")
-    assert "not an rbfront checkpoint" in fit(data, files[0], "--checkpoint", files[1]).error
+    assert "another kind" in fit(data, files[0], "--checkpoint", files[1]).error
     assert files[1].read_text() == "notes"
 
 

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from rbfront.data.dataset import Dataset
+from rbfront.errors import ParameterError
 from rbfront.model.checks import check_network, require
 from rbfront.model.document import read_document, refusing_damage, write_document
 from rbfront.model.schema import Count
@@ -58,10 +59,8 @@ class Checkpoint:
             self._refuse("other data")
         if changed := sorted(name for name in then | now if then.get(name) != now.get(name)):
             # Code, such as a splitter, is left out of the settings.
-            was = (
-                f"{name}={then[name]!r}" if name in then else f"another {name}" for name in changed
-            )
-            self._refuse(", ".join(was))
+            was = (f"${name}" if name in then else f"another {name}" for name in changed)
+            self._refuse(", ".join(was), **then)
 
     @property
     def seed(self) -> int | None:
@@ -97,10 +96,11 @@ class Checkpoint:
             write_document(self._path, "checkpoint", msgspec.to_builtins(saved, enc_hook=_listed))
             self._next_write = began + (time.monotonic() - began) / _LARGEST_SHARE_OF_TIME
 
-    def _refuse(self, difference: str) -> None:
-        raise ValueError(
+    def _refuse(self, difference: str, **settings: object) -> None:
+        raise ParameterError(
             f"The checkpoint {self._path} was made with {difference}. Repeat the fit as it was, "
-            "or delete the checkpoint to start again."
+            "or delete the checkpoint to start again.",
+            **settings,
         )
 
 
