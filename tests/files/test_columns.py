@@ -245,8 +245,6 @@ def test_a_column_of_dates_is_written_in_one_spelling():
 
 def test_results_must_fit_beside_the_table(table_of, tmp_path):
     table = table_of("a,b\n1,2\n3,4\n")
-    with pytest.raises(ValueError, match="already has a column 'b'"):
-        written({"b": [1, 2]}, table)
     with pytest.raises(ValueError, match="cannot go beside 2 rows"):
         written({"y": [1]}, table)
     (tmp_path / "table.csv").write_text("a,b\n1,2\n")

@@ -272,15 +272,14 @@ def forecast(
     from rbfront.cli.parameters import estimator_parameters
 
     own = {"lags": lags, "horizon": horizon, "difference": difference, "limits": limits}
+    own = {name: value for name, value in own.items() if value is not None}
     saved = _open_model(model, units) if model else None
     if saved is not None:
-        given = own | changed(fitting) | changed(settings)
-        forecaster = saved_forecaster(saved, [name for name in given if given[name] is not None])
+        forecaster = saved_forecaster(saved, [*own, *changed(fitting), *changed(settings)])
     elif units is not None:
         raise ValueError("--units picks from a saved --model. To bound a fit, use --max-units.")
     else:
-        parameters = estimator_parameters(fitting, settings)
-        forecaster = new_forecaster(parameters, lags, horizon, difference, limits)
+        forecaster = new_forecaster(estimator_parameters(fitting, settings), own)
     table, later = open_table(data, reading), open_table(future, reading) if future else None
     roles = Roles.of(table, columns, saved)
     write_results(forecast_table(forecaster, table, roles, later, steps, save), output)

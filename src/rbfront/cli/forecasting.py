@@ -13,7 +13,7 @@ from rbfront.cli.fitting import saving_if_interrupted
 from rbfront.cli.matching import read_columns
 from rbfront.cli.options import SeriesOptions, flag
 from rbfront.cli.samples import read_learnable
-from rbfront.cli.series import History, find_target, find_time, read_history, read_times, spelled
+from rbfront.cli.series import History, find_target, find_time, read_history, read_times
 from rbfront.cli.summary import facts, forecasting_facts, listed, verdict
 from rbfront.cli.tables import assign_roles
 from rbfront.cli.terminal import counted, say
@@ -76,20 +76,11 @@ class Roles:
         return read_learnable(table, self.inputs) if self.inputs else None
 
 
-def new_forecaster(
-    parameters: dict[str, Any],
-    lags: str | None,
-    horizon: int | None,
-    difference: bool | None,
-    limits: str | None,
-) -> RBFForecaster:
-    return RBFForecaster(
-        RBFRegressor(**parameters),
-        _lags(lags or "auto"),
-        1 if horizon is None else horizon,
-        difference="auto" if difference is None else difference,
-        limits=_limits(limits or "auto"),
-    )
+def new_forecaster(parameters: dict[str, Any], given: dict[str, Any]) -> RBFForecaster:
+    """`given` holds the forecaster's own options, less those left at their defaults."""
+    lags, limits = _lags(given.get("lags", "auto")), _limits(given.get("limits", "auto"))
+    given = given | {"lags": lags, "limits": limits}
+    return RBFForecaster(RBFRegressor(**parameters), **given)
 
 
 def saved_forecaster(model: Model, fit_options: Sequence[str]) -> RBFForecaster:
@@ -148,7 +139,7 @@ def _check_future(history: History, n_needed: int, steps: int) -> None:
 
 def _announce(table: Table, roles: Roles, history: History) -> None:
     series = history.series
-    first, last = map(spelled, series.index[[0, -1]])
+    first, last = (str(time).removesuffix(" 00:00:00") for time in series.index[[0, -1]])
     used = {roles.target, *roles.time, *roles.inputs}
     unused = listed([name for name in table.columns if name not in used])
     entries = {

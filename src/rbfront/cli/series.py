@@ -1,6 +1,5 @@
 """From a table to a series in time, its external inputs, and their future values."""
 
-import calendar
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from rbfront.cli.tables import refuse_infinite, refuse_rows
+from rbfront.data.dates import MONTHS
 from rbfront.files import Table
 from rbfront.forecast.time_axis import TimeAxis
 
 _TIME_NAME = re.compile(r"t|(date|time|datetime|timestamp|year|step)([\W_].*)?", re.IGNORECASE)
 _HOUR_NAME = re.compile("hour|hr|time", re.IGNORECASE)
 _DATE_PARTS = "year", "month", "day", "hour"
-_MONTHS = {name.lower(): number for number, name in enumerate(calendar.month_abbr) if name}
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +78,6 @@ def read_times(table: Table, names: Sequence[str]) -> pd.Index:
     return times
 
 
-def spelled(time: object) -> str:
-    return str(time).removesuffix(" 00:00:00")
-
-
 def read_history(table: Table, target: str, times: pd.Index, exog: pd.DataFrame | None) -> History:
     values = table.frame([target], numbers=[target]).astype(np.float64)
     refuse_infinite(table, values)
@@ -127,7 +122,7 @@ def _assembled_times(table: Table, names: Sequence[str]) -> pd.Index:
     frame = table.frame(names, numbers=[names[0], *names[2:]])
     parts = {part: frame[name] for part, name in zip(_DATE_PARTS, names, strict=False)}
     if parts["month"].dtype.kind == "O":
-        parts["month"] = parts["month"].str[:3].str.lower().map(_MONTHS)
+        parts["month"] = parts["month"].str[:3].str.lower().map(pd.Series(range(1, 13), MONTHS))
     if "hour" in parts:
         parts["hour"] = _times_of_day(table, names[-1]) / pd.Timedelta(hours=1)
     dates = pd.to_datetime(pd.DataFrame({"day": 1} | parts), errors="coerce")

@@ -74,7 +74,7 @@ def as_numbers(cells: pd.Series, what: str, remedy: str = "") -> np.ndarray:
     try:
         if are_durations(texts):
             return by_cell(positions, parse_durations(texts, ""))
-        if None in (numbers := [number_of(value) for value in values]):
+        if None in (numbers := list(map(number_of, values))):
             raise CellError(numbers.index(None), "is not a number")
         refuse_mixed_symbols(texts)
     except CellError as error:
@@ -89,21 +89,14 @@ def as_times(cells: pd.Series, what: str) -> np.ndarray:
         return _since_1970(pd.DatetimeIndex(cells))
     positions, values = distinct(cells)
     starts = (value.start_time if isinstance(value, pd.Period) else value for value in values)
-    readable = np.array([v if isinstance(v, TIME_TYPES) else None for v in starts], dtype=object)
-    seconds = _since_1970(pd.to_datetime(readable, utc=True, errors="coerce"))
-    texts = [k for k, value in enumerate(values) if isinstance(value, str)]
+    texts = [str(time).strip() if isinstance(time, (str, *TIME_TYPES)) else "" for time in starts]
     try:
-        dates = parse_dates([values[k].strip() for k in texts], None)
-        seconds[texts] = _since_1970(pd.DatetimeIndex(dates))
-        strays = np.flatnonzero(np.isnan(seconds)).tolist()
+        return by_cell(positions, _since_1970(pd.DatetimeIndex(parse_dates(texts, None))))
     except CellError as error:
-        strays = [texts[error.index]]
-    if strays:
         raise ValueError(
-            f"{what} must hold times, but {_where(cells, positions, values, strays[0])}. Write "
+            f"{what} must hold times, but {_where(cells, positions, values, error.index)}. Write "
             "dates as 2024-12-31, or convert the column with pandas.to_datetime."
-        )
-    return by_cell(positions, seconds)
+        ) from None
 
 
 def _is_blank(value: Any) -> bool:

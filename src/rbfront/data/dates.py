@@ -11,7 +11,7 @@ import pandas as pd
 
 from rbfront.data.spelling import CellError
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _NAME = (
     "(?P<name>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
@@ -168,7 +168,7 @@ def _iso_day(parts: _Parts, day_first: bool) -> str:
         first, second = int(parts["first"]), int(parts["second"])
         day, month = (first, second) if day_first else (second, first)
     elif "name" in parts:
-        month = _MONTHS.index(parts["name"][:3].lower()) + 1
+        month = MONTHS.index(parts["name"][:3].lower()) + 1
     elif "quarter" in parts:
         month = 3 * int(parts["quarter"]) - 2
     return f"{year:04}-{month:02}-{day:02}"

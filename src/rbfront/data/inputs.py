@@ -45,17 +45,16 @@ def fit_within(columns: Sequence[Column], earlier: Sequence[Column]) -> bool:
 
 
 def raw_numbers(
-    table: FrameOrArray, columns: Sequence[Column], named: bool, owner: str
-) -> np.ndarray:
-    """Match a table to the fitted columns: by name if both have names, else by position."""
-    return _converted(_matched(table, columns, named, owner), columns)
-
-
-def kept_raw_numbers(
-    table: FrameOrArray, columns: Sequence[Column], named: bool, owner: str, kept: np.ndarray
-) -> np.ndarray | SomeRows:
-    """`raw_numbers` of the rows that a mask leaves. No other row is read."""
+    table: FrameOrArray,
+    columns: Sequence[Column],
+    named: bool,
+    owner: str,
+    kept: np.ndarray | None = None,
+) -> Any:
+    """Match a table to the fitted columns, and read only the rows that the mask `kept` leaves."""
     table = _matched(table, columns, named, owner)
+    if kept is None:
+        return _converted(table, columns)
     if not _is_raw(table, columns):
         return _converted(_frame(table, kept), columns)
     raw = SomeRows(table, np.flatnonzero(kept))

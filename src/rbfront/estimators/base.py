@@ -17,7 +17,6 @@ from rbfront.data.columns import Column
 from rbfront.data.dataset import Dataset
 from rbfront.data.inputs import (
     fit_within,
-    kept_raw_numbers,
     learn_columns,
     raw_numbers,
 )
@@ -297,8 +296,7 @@ class RBFEstimator(BaseEstimator):
             weights = scaled_weights(weights, heaviest) if np.ptp(weights) else None
         named = isinstance(table, pd.DataFrame)
         columns = earlier or learn_columns(table, kept)
-        reading = table, columns, named, owner
-        raw = raw_numbers(*reading) if kept is None else kept_raw_numbers(*reading, kept)
+        raw = raw_numbers(table, columns, named, owner, kept)
         groups = read_groups(groups, table, kept)
         data = Dataset(columns, named, raw, weights=weights, groups=groups, kept=kept, **fields)
         return data if earlier or self.row_numbers == "keep" else without_row_numbers(data)

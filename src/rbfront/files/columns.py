@@ -6,8 +6,7 @@ Each distinct cell is read once, so the cost in Python follows the variety, not 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -68,7 +67,7 @@ class DecimalMark:
 
 
 class TextColumn:
-    """The cells of a column, stripped. A `CellError` from its methods counts rows."""
+    """The cells of a column, stripped. `row_of` places a `CellError` from its methods."""
 
     def __init__(self, cells: np.ndarray, decimal: DecimalMark, date_format: str | None) -> None:
         self._codes, distinct = pd.factorize(cells)
@@ -90,8 +89,7 @@ class TextColumn:
             return self.as_numbers(_OR_TEXT)
         if fits_format(self._values, self._date_format) or self._mostly(is_date):
             return self.as_dates()
-        with self._counting_rows():
-            self._refuse_units()
+        self._refuse_units()
         codes = all(_CODE.fullmatch(cell) for cell in self._values)
         return self._text(GAPS - {"NA"} if codes else GAPS, {})
 
@@ -110,10 +108,9 @@ class TextColumn:
     def as_numbers(self, alternative: str = "or leave it empty") -> np.ndarray:
         if self._is_boolean():
             return self._spread(np.array([BOOLEANS[cell.lower()] for cell in self._values], float))
-        with self._counting_rows():
-            if self.holds_durations():
-                return self._spread(parse_durations(self._values, alternative))
-            return self._spread(_parse_numbers(self._values, self._decimal, alternative))
+        if self.holds_durations():
+            return self._spread(parse_durations(self._values, alternative))
+        return self._spread(_parse_numbers(self._values, self._decimal, alternative))
 
     def holds_durations(self) -> bool:
         if fits_format(self._values, self._date_format):
@@ -122,16 +119,17 @@ class TextColumn:
 
     def refuse_uncalculated(self) -> None:
         if UNCALCULATED in self._values:
-            with self._counting_rows():
-                raise CellError(
-                    self._values.index(UNCALCULATED),
-                    "stands for a formula that was never calculated. Open the workbook in a "
-                    "spreadsheet program, let it recalculate, and save it.",
-                )
+            raise CellError(
+                self._values.index(UNCALCULATED),
+                "stands for a formula that was never calculated. Open the workbook in a "
+                "spreadsheet program, let it recalculate, and save it.",
+            )
 
     def as_dates(self) -> np.ndarray:
-        with self._counting_rows():
-            return self._spread(parse_dates(self._values, self._date_format))
+        return self._spread(parse_dates(self._values, self._date_format))
+
+    def row_of(self, error: CellError) -> int:
+        return int(np.argmax(self._codes == self._present[error.index]))
 
     def _is_boolean(self) -> bool:
         return all(cell.lower() in BOOLEANS for cell in self._values)
@@ -167,14 +165,6 @@ class TextColumn:
         distinct = np.full(len(self._distinct), None, dtype=values.dtype)
         distinct[self._present] = values
         return distinct[self._codes]
-
-    @contextmanager
-    def _counting_rows(self) -> Iterator[None]:
-        try:
-            yield
-        except CellError as error:
-            error.index = int(np.argmax(self._codes == self._present[error.index]))
-            raise
 
 
 def narrowed(values: Any) -> Any:

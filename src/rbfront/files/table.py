@@ -175,9 +175,9 @@ class Table:
                 return column.as_dates()
             return narrowed(column.as_numbers() if kind == "numbers" else column.inferred())
         except CellError as error:
-            value = cells[error.index].strip()
+            value = cells[row := column.row_of(error)].strip()
             raise ValueError(
-                f"{self.source}, {self.place(error.index)}, column {self.find(name)!r}: "
+                f"{self.source}, {self.place(row)}, column {self.find(name)!r}: "
                 f"{value[:60]!r} {error}"
             ) from None
 

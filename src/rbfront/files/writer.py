@@ -26,11 +26,6 @@ def write_csv(stream: IO[str], results: pd.DataFrame, beside: Table | None = Non
     if beside is not None:
         if len(beside) != len(results):
             raise ValueError(f"{len(results)} results cannot go beside {len(beside)} rows.")
-        if clashes := [name for name in names if name in beside.columns]:
-            raise ValueError(
-                f"{beside.source} already has a column {clashes[0]!r}, which the output adds. "
-                "Rename or remove that column."
-            )
         names = beside.header + names
     stream.write(",".join(map(_field, names)) + "\n")
 

@@ -10,9 +10,9 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from rbfront.data.cells import as_numbers, by_cell, category_name, distinct
+from rbfront.data.inputs import raw_numbers
+from rbfront.data.tables import as_table
 from rbfront.data.targets import as_targets, matched_targets
-from rbfront.estimators.classifier import RBFClassifier
-from rbfront.estimators.regressor import RBFRegressor
 from rbfront.forecast.forecaster import RBFForecaster
 from rbfront.model.model import Model
 from rbfront.network.predictor import row_chunks
@@ -54,10 +54,7 @@ class JudgedRows:
     @classmethod
     def of(cls, fitted: Any, X: Any, y: Any = None) -> "JudgedRows":
         model = model_of(fitted)
-        kind = RBFRegressor if model.classes is None else RBFClassifier
-        raw = kind.from_model(model).to_raw(X)
-        if not len(raw):
-            raise ValueError("X has no rows.")
+        raw = raw_numbers(as_table(X), model.columns, model.named, "the model")
         labels = (
             () if model.classes is None else tuple(map(category_name, pd.Series(model.classes)))
         )
