@@ -21,19 +21,16 @@ from rbfront import RBFClassifier, RBFForecaster, RBFRegressor
 from rbfront.search import SEARCHES, Newrb
 
 X, y = hill_samples(90)
-EXPECTED_FAILURES = {
-    "check_sample_weight_equivalence_on_dense_data": (
-        "A weight of 2 is not two rows: the random search draws rows, and the priors count them. "
-        "That a weight of zero is a dropped row has its own tests."
-    )
-}
 
 
-@parametrize_with_checks(
-    [regressor(max_units=1, cv=2), classifier(max_units=1, cv=2)],
-    expected_failed_checks=lambda estimator: EXPECTED_FAILURES,
-)
+@parametrize_with_checks([regressor(max_units=1, cv=2), classifier(max_units=1, cv=2)])
 def test_scikit_learns_checks(estimator, check):
+    if check.func.__name__ == "check_sample_weight_equivalence_on_dense_data":
+        # Its table has more columns than rows, so rounding decides whether the fits agree.
+        pytest.skip(
+            "A weight of 2 is not two rows: the random search draws rows, and the priors count "
+            "them. That a weight of zero is a dropped row has its own tests."
+        )
     check(estimator)
 
 

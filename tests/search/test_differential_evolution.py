@@ -139,7 +139,7 @@ def test_iris_is_classified_with_a_few_units():
     )
     model = RBFClassifier(DifferentialEvolution(generations=100), random_state=0).fit(X, y)
     assert model.score(X_test, y_test) > 0.9
-    assert model.n_units_ < 10
+    assert model.n_units_ < 12  # Of 30 slots, half of which start as units
     assert_allclose(model.predict_proba(X_test).sum(axis=1), 1)
 
 

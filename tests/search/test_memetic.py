@@ -33,13 +33,13 @@ def test_every_size_up_to_a_small_max_units_is_filled_and_larger_ones_thin_out()
 
 
 def test_more_effort_breeds_a_better_front():
-    problem = load_problem("f7")
+    problem = load_problem("f5")
     fronts = (
         regressor(max_units=8, shape="sphere", effort=effort).fit(problem.X_train, problem.y_train)
-        for effort in (0.005, 0.3)
+        for effort in (0.001, 0.3)
     )
     grown, bred = (model.front_.to_frame()["train_error"][3:] for model in fronts)
-    assert np.exp(np.log(bred / grown).mean()) < 0.8
+    assert np.exp(np.log(bred / grown).mean()) < 0.6  # Seeds give 0.2 to 0.4; no effect gives 1.
 
 
 def test_noise_is_not_fitted():

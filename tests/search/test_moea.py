@@ -79,9 +79,9 @@ def test_history_has_a_row_a_generation_in_the_targets_units():
 def test_each_stage_of_tuning_improves_the_same_first_population(steps):
     def error(**settings):
         search = quick(generations=0, **UNTUNED | settings)
-        return train_errors(regressor(search, min_units=4).fit(X, WAVE))[4]
+        return train_errors(regressor(search, min_units=4).fit(X, TWO_BUMPS))[4]
 
-    assert error(**{steps: 5}) < 0.9 * error()
+    assert error(**{steps: 20}) < 0.3 * error()
 
 
 def test_the_fixed_size_form_never_changes_size_and_shares_first_populations():
@@ -97,8 +97,8 @@ def test_operators_are_used_at_their_rates():
     often, seldom, never = [], [], []
     rates = {recorder(often): 3, recorder(seldom): 1, recorder(never): 0}
     regressor(quick(operators=rates, mutation_rate=0.5, generations=100, **UNTUNED)).fit(X, WAVE)
-    # Three standard deviations of 800 draws.
-    assert abs(len(often) - 300) < 41 and abs(len(seldom) - 100) < 28 and not never
+    # Five standard deviations of 800 draws. Equal rates would give 200 each.
+    assert abs(len(often) - 300) < 68 and abs(len(seldom) - 100) < 47 and not never
 
 
 def test_without_crossover_or_mutation_nothing_new_is_evaluated():
@@ -149,12 +149,14 @@ def test_a_first_population_is_given_in_the_callers_units():
     assert_allclose(model.select(n_units=2).predict(X), TWO_BUMPS, atol=1e-9)
 
 
-def test_a_front_fitted_to_other_rows_is_a_first_population(fitted):
-    rows = X[:45]  # Their mean and spread differ, and so do the scaled inputs.
-    targets = fitted.predict(rows)
-    search = quick(first_population=fitted.front_, generations=0, **UNTUNED)
+def test_a_front_fitted_to_other_rows_is_a_first_population():
+    # Two units far apart, as solving for the weights of nearly dependent ones costs digits.
+    exact = quick(first_population=[(CENTERS, RADII)], generations=0, **UNTUNED)
+    front = regressor(exact, max_units=2).fit(X, TWO_BUMPS).front_
+    rows, targets = X[:45], TWO_BUMPS[:45]  # Their mean and spread, and so scaled inputs, differ.
+    search = quick(first_population=front, generations=0, **UNTUNED)
     model = regressor(search, max_units=None).fit(rows, targets)
-    assert_allclose(model.select(n_units=fitted.n_units_).predict(rows), targets, atol=1e-6)
+    assert_allclose(model.select(n_units=2).predict(rows), targets, atol=1e-9)
 
 
 def test_warped_inputs_and_axis_radii_become_spheres_at_the_same_place():

@@ -207,10 +207,13 @@ def test_an_expired_clock_leaves_an_elite_and_a_state_that_can_go_on():
     assert_array_equal(state.elites[5].centers, X[brute_force(X, Y, 1, 5)])
 
 
-def test_validation_stops_short_of_interpolating_noise():
-    X, Y = table(80)
-    noisy = Y + np.random.default_rng(0).normal(0, 20, Y.shape)
-    assert RBFRegressor(Newrb(spread=2), cv=3, random_state=0).fit(X, noisy).n_units_ < 30
+def test_validation_stops_between_no_units_and_interpolating_noise():
+    x = np.linspace(-3, 3, 80)[:, None]
+    noisy = np.sin(2 * x[:, 0]) + np.random.default_rng(0).normal(0, 0.3, 80)
+    validated, free = (
+        RBFRegressor(Newrb(spread=0.4), cv=cv, random_state=0).fit(x, noisy) for cv in (3, None)
+    )
+    assert 3 < validated.n_units_ < 25 < 40 < free.n_units_  # The wave has four humps.
 
 
 def test_a_checkpoint_and_a_model_file_give_the_same_network(tmp_path):

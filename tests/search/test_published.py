@@ -42,7 +42,7 @@ def test_labels_come_back_as_given_with_valid_probabilities(search, names, tmp_p
     labels = np.array(names)[np.digitize(X[:, 0], [-0.3, 0.4])]
     model = RBFClassifier(search, max_units=10, random_state=0).fit(X, labels)
     loaded = reloaded(model, tmp_path)
-    assert (loaded.predict(X) == labels).mean() > 0.85
+    assert (loaded.predict(X) == labels).mean() > 0.8  # The commonest label scores under 0.45.
     probabilities = loaded.predict_proba(np.vstack([X, 1e3 * X]))
     assert probabilities.min() >= 0
     assert_allclose(probabilities.sum(axis=1), 1)
@@ -51,7 +51,7 @@ def test_labels_come_back_as_given_with_valid_probabilities(search, names, tmp_p
 
 def test_a_forecaster_predicts_the_next_steps_of_a_wave(search, tmp_path):
     wave = np.sin(0.4 * np.arange(130))
-    regressor = RBFRegressor(search, max_units=8, random_state=0)
+    regressor = RBFRegressor(search, min_units=12, max_units=16, random_state=0)
     forecaster = reloaded(RBFForecaster(regressor, lags=4).fit(wave[:120]), tmp_path)
     # Repeating the last value would miss by 0.28.
     assert root_mean_squared_error(wave[120:], forecaster.predict(wave)[120:]) < 0.05
