@@ -64,6 +64,7 @@ def signed(document, path):
         ("newrb", ("settings", "search", "settings", "spread"), -1, "spread must be"),
         ("classifier", ("classes", "labels", 0), GONE, "do not form a network"),
         ("classifier", ("classes", "dtype"), "<U999999999", r"\$.classes.dtype"),
+        ("classifier", ("classes",), {"labels": [0] * 999, "dtype": "<U99999"}, "over 100 MB"),
         ("forecaster", ("forecasting", "horizon"), 0, r"\$.horizon"),
         ("forecaster", ("forecasting", "tail", "values", 0), None, "must start with 2 values"),
         ("forecaster", ("forecasting", "axis", "calendar", "weekdays"), "x", "weekmask"),

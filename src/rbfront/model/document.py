@@ -14,6 +14,7 @@ from rbfront.model.writing import PathLike, write_text
 VERSION = 1
 # For each (kind, older version), a function from that version's JSON to the next one's
 MIGRATIONS: dict[tuple[str, int], Callable[[dict[str, Any]], dict[str, Any]]] = {}
+_REFUSALS = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
 
 
 def write_document(path: PathLike, kind: str, document: Any) -> None:
@@ -52,7 +53,7 @@ def refusing_damage(path: PathLike, kind: str) -> Iterator[None]:
     """Blame the file for whatever the schema, or a value made from its parts, refuses."""
     try:
         yield
-    except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
+    except _REFUSALS as error:
         reason = str(error).rstrip(".")
         raise ValueError(
             f"{path} is damaged: its parts do not form a {kind} ({reason}). Use another copy."

@@ -10,6 +10,7 @@ import pandas as pd
 
 from rbfront.model.schema import SavedClasses
 
+_MOST_BYTES = 100_000_000  # A type of wide text could make a small file fill the memory.
 # Labels that JSON has no value for are written as {name: value}. Subclasses come first.
 _TYPES: dict[str, tuple[type, Callable[[Any], Any], Callable[[Any], Any]]] = {
     "datetime": (dt.datetime, lambda label: label.isoformat(), pd.Timestamp),
@@ -30,6 +31,8 @@ def saved_classes(classes: np.ndarray) -> SavedClasses:
 
 
 def classes_from(saved: SavedClasses) -> np.ndarray:
+    if len(saved.labels) * np.dtype(saved.dtype).itemsize > _MOST_BYTES:
+        raise ValueError(f"its labels would take over {_MOST_BYTES // 10**6} MB")
     return np.array([_read(label) for label in saved.labels], dtype=saved.dtype)
 
 
