@@ -7,6 +7,7 @@ import threading
 import time
 import warnings
 from collections import defaultdict
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -284,3 +285,18 @@ def test_only_a_search_that_was_cut_short_says_so(tmp_path):
     assert model.cut_short_ and load(tmp_path / "model.json").cut_short_
     with warnings.catch_warnings(action="error"):
         assert not model.set_params(max_time=600).fit(X, Y).cut_short_
+
+
+def test_a_task_that_used_up_its_share_of_the_time_cuts_the_search_short(monkeypatch):
+    now = [0.0]
+    monkeypatch.setattr("rbfront.tuning.clock.time", SimpleNamespace(monotonic=lambda: now[0]))
+
+    class SlowAtFirst(Memetic):
+        def advance(self, problem, state, round):
+            now[0] = now[0] or round.clock.remaining + 1  # One of three shares of the cap
+            return super().advance(problem, state, round)
+
+    model = regressor(search=SlowAtFirst(), **SEVERAL_ROUNDS, max_time=6000, warm_start=True)
+    with pytest.warns(ConvergenceWarning, match="cut the search short"):
+        assert model.fit(X, Y).cut_short_ and now[0] < 2000
+    assert not model.fit(X, Y).cut_short_

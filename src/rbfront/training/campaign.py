@@ -20,6 +20,7 @@ class Standing:
     seed: int
     states: tuple[tuple[State, ...], ...]  # By run, then by island
     rounds_done: int = 0
+    hurried: bool = False  # Whether a task of this fit has run out of its time
 
     @classmethod
     def start(cls, runs: Sequence[Run], seed: int) -> "Standing":
@@ -39,7 +40,7 @@ class Standing:
             tuple(replace(s, finished=False, first_generation=len(s.history)) for s in islands)
             for islands in self.states
         )
-        return replace(self, states=states)
+        return replace(self, states=states, hurried=False)
 
     def immigrants(self, run: int, island: int) -> tuple[Network, ...]:
         """Islands form a ring, whose first hears from all. Folds also send to the all-rows run.
@@ -82,9 +83,11 @@ def campaign(
                 clock.stop()  # Threads cannot be killed, only told.
                 raise
             for r, fold in enumerate(sums):
-                fold.update(outcomes[r, 0][1])
+                fold.update(outcomes[r, 0].losses)
             states = tuple(
-                tuple(outcomes[r, i][0] for i in range(search.n_islands)) for r in range(len(runs))
+                tuple(outcomes[r, i].state for i in range(search.n_islands))
+                for r in range(len(runs))
             )
-            standing = Standing(standing.seed, states, standing.rounds_done + 1)
+            hurried = standing.hurried or any(outcome.hurried for outcome in outcomes.values())
+            standing = Standing(standing.seed, states, standing.rounds_done + 1, hurried)
             yield standing, mean_losses()

@@ -50,12 +50,10 @@ def fit_front(
         setup = Setup(data, settings, _seed(settings.random_state) if seed is None else seed, warm)
         standing = checkpoint.resume(setup.runs, setup.start) if checkpoint else setup.start
         searching, finished = clock.within(_search_share(setup) * clock.remaining), {}
-        hurried = False  # A search may call a round its last though the clock broke it off.
         try:
             try:
                 rounds = campaign(setup.runs, standing, settings.n_jobs, searching)
                 for standing, losses in rounds:
-                    hurried = searching.expired
                     report(_status(setup, standing, losses))
                     if checkpoint:
                         checkpoint.write(standing)
@@ -70,7 +68,8 @@ def fit_front(
                     min_units=settings.min_units,
                 )
             finished = _finish(setup, elites, clock)
-            return _deliver(setup, standing, elites | finished, hurried or not standing.finished)
+            cut_short = standing.hurried or not standing.finished
+            return _deliver(setup, standing, elites | finished, cut_short)
         except KeyboardInterrupt:
             if rescue and (elites := _elites(settings, standing)):
                 rescue(_deliver(setup, standing, elites | finished, cut_short=True))

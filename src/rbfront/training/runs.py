@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,12 @@ from rbfront.search.base import Problem, Round, Search, State
 from rbfront.tuning.leave_one_out import left_out_residuals
 from rbfront.tuning.priors import Priors
 from rbfront.tuning.samples import Samples, tempered
+
+
+class Outcome(NamedTuple):
+    state: State
+    losses: dict[int, float]  # Each new elite's, summed over the held-out rows
+    hurried: bool  # A search may call a round whole, or its last, though the clock broke it off.
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,14 +66,15 @@ class Run:
             network, rows, len(self.training), priors
         )
 
-    def advance(self, state: State, round: Round, seconds: float) -> tuple[State, dict[int, float]]:
-        """Do a round. Return the new state, and each new elite's summed loss on held-out rows."""
-        new = state
-        if not state.finished:
-            timed = replace(round, clock=round.clock.within(seconds))
-            new = self.search.advance(self.problem, state, timed)
+    def advance(self, state: State, round: Round, seconds: float) -> Outcome:
+        """Do a round, in at most these `seconds`."""
+        if state.finished:
+            return Outcome(state, {}, hurried=False)
+        clock = round.clock.within(seconds)
+        new = self.search.advance(self.problem, state, replace(round, clock=clock))
+        hurried = clock.expired
         changed = {m: elite for m, elite in new.elites.items() if elite is not state.elites.get(m)}
-        return new, self.held_out_losses(changed)
+        return Outcome(new, self.held_out_losses(changed), hurried)
 
     def held_out_losses(self, networks: dict[int, Network]) -> dict[int, float]:
         if self.held_out is None:

@@ -12,10 +12,9 @@ from joblib.parallel import get_active_backend
 from rbfront import __version__
 from rbfront.search.base import Round, State
 from rbfront.training.blas_threads import serial_blas
-from rbfront.training.runs import Run
+from rbfront.training.runs import Outcome, Run
 
 Task = tuple[int, State, Round, float]  # A run's index, then the arguments of its `advance`
-Outcome = tuple[State, dict[int, float]]
 
 _local_runs: dict[str, Sequence[Run]] = {}
 _received_runs: dict[str, Sequence[Run]] = {}
