@@ -108,6 +108,10 @@ def _write():
         model.save(FILES / f"{name}.json")
         (FILES / f"{name}.answers.json").write_text(json.dumps(answers(name, model)) + "\n")
 
+    X = np.array([[1.0], [2.0]] * 30) * (1 + np.arange(60)[:, None] * 2.0**-52)
+    model = RBFRegressor(effort=0.1, max_units=1, cv=None, random_state=0)
+    model.fit(X, X[:, 0] ** 2 + 0.1 * np.sin(np.arange(60))).save(FILES / "no_extent.json")
+
     write = Checkpoint.write
     for name in SEARCHES:
 

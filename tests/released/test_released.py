@@ -45,6 +45,13 @@ def test_the_pinned_regressor_has_every_kind_of_input():
     assert {f["kind"] for f in document["features"]} == {"linear", "asinh", "equals", "missing"}
 
 
+def test_a_support_whose_radii_are_zero_opens():
+    assert parsed(FILES / "no_extent.json")["support"]["radii"] == [0, 0]
+    model = load(FILES / "no_extent.json")
+    assert_allclose(model.predict([[1.0], [2.0]]), [1.00263681, 4.00382766], rtol=1e-8)
+    assert model.is_extrapolating([[1.0], [1.5], [2.0]]).tolist() == [False, True, False]
+
+
 @pytest.mark.parametrize("name", SEARCHES)
 def test_a_checkpoint_resumes(name, tmp_path):
     path = shutil.copy(FILES / f"{name}.checkpoint", tmp_path)
@@ -87,6 +94,12 @@ PARAMETERS = {
 def test_the_names_in_the_manual_import(module):
     found = {name: resolve_name(f"{module}:{name}") for name in NAMES[module].split()}
     assert {name for name, value in found.items() if not callable(value)} <= {"PROBLEMS"}
+
+
+def test_the_reader_in_the_manual_reads():
+    from rbfront.cli.tables import read_table
+
+    assert_allclose(read_table(FILES / "table.csv").frame()["hill"], table()["hill"])
 
 
 @pytest.mark.parametrize("owner", PARAMETERS)

@@ -18,6 +18,8 @@ from rbfront.model.support import Support
 from rbfront.model.writing import PathLike
 from rbfront.network import Feature, Network, Predictor
 
+_ROUNDING_RADIUS = 1e-7  # A little over the error of a distance between standardised rows
+
 
 def write_model(model: Model, path: PathLike) -> None:
     balls = model.support
@@ -104,12 +106,14 @@ def _model_from(saved: schema.SavedModel) -> Model:
         network = Predictor(len(saved.columns), features, core, *outputs)
         return Member(network, _with_nan(entry.errors), entry.calibration)
 
-    seen, *balls = astuple(saved.support)
+    seen, centers, radii, *rest = astuple(saved.support)
+    if not radii.any():  # Version 0.1.0 gave no extent to rows that differ only by rounding.
+        radii = radii + _ROUNDING_RADIUS
     return Model(
         columns=columns_from(saved.columns),
         targets=saved.targets,
         front=Front(tuple(map(member, saved.front)), saved.chosen),
-        support=Support(_features_from(seen), *balls),
+        support=Support(_features_from(seen), centers, radii, *rest),
         classes=classes,
         named=saved.named,
         flat=saved.flat,
