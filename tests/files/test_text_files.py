@@ -318,3 +318,24 @@ def test_too_many_columns_are_refused_before_any_cell_is_read(read, separator, m
     monkeypatch.delattr("rbfront.files.text_files.find_separator")
     with pytest.raises(ValueError, match="50,000 columns, and the limit is 16,384"):
         read("Title\n" + (separator.join(["1.5"] * 50_000) + "\n") * 3)
+
+
+@pytest.mark.parametrize("padded", [True, False], ids=["from a spreadsheet", "ragged"])
+@pytest.mark.parametrize("place", [(60, 0), (60, 2), (60, 40), (500, 1), (4, 40), (0, 40)], ids=str)
+@pytest.mark.parametrize("header", [[], [["a", "b", "c"]]], ids=["headerless", "named"])
+def test_a_stray_cell_changes_nothing_or_is_refused_by_line(read, padded, place, header):
+    (row, column), body = place, [[f"{k}.5", str(k * k), str(-k)] for k in range(8)]
+    for value in "x7":
+        rows = [list(cells) for cells in header + body] + [[] for _ in range(row)]
+        rows[row] += [""] * (column - len(rows[row])) + [value]
+        width = max(map(len, rows)) * padded
+        text = "\n".join(",".join(cells + [""] * (width - len(cells))) for cells in rows)
+        if not padded and len(header) <= row < len(body):
+            with pytest.raises(ValueError, match=f"line {row + 1} has 41 cells"):
+                read(text)
+        else:
+            assert read(text).frame().to_numpy().tolist() == [list(map(float, r)) for r in body]
+
+
+def test_a_whole_row_far_below_the_others_is_data(read):
+    assert read("a,b\n1,2\n3,4\n" + "\n" * 50 + "5,6\n").frame()["b"].tolist() == [2, 4, 6]

@@ -27,8 +27,8 @@ from rbfront.data.spelling import (
     proven_marks,
     refuse_mixed_symbols,
 )
-from rbfront.files.xlsx import UNCALCULATED
 
+UNCALCULATED = "#UNCALCULATED"  # Stands in for a workbook's formula that has no value yet.
 _WITH_UNIT = re.compile(r"[-+]?[0-9][0-9.,]*\s?([^\W\d_][^\s\d]{0,7}|°[CF]?)")
 _CODE = re.compile("[A-Z]{2,5}")
 _CLOCK_FORMATS = "%H.%M.%S", "%H:%M:%S", "%H:%M"

@@ -1,14 +1,16 @@
 """What every file format yields, and the choice of the rows and columns that hold data."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
 
 from rbfront.files.columns import DecimalMark
-from rbfront.files.layout import HEAD_RECORDS, Layout, extent, is_value, is_word
+from rbfront.files.layout import HEAD_RECORDS, TableLayout, extent, is_value, is_word
 
+FAR = 20  # So many empty rows or columns part a stray cell from a table.
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
 _COMMENT_MARKS = ("#", "# ")  # Not #DIV/0! or #12, which may stand in a row of data.
 _PROSE = re.compile(r"^[#*]+ |: |\S+ \S+ \S+ \S")
@@ -17,7 +19,7 @@ _PROSE = re.compile(r"^[#*]+ |: |\S+ \S+ \S+ \S")
 class Grid(Protocol):
     """All the records below the header, empty ones included."""
 
-    layout: Layout
+    layout: TableLayout
     decimal: DecimalMark
     unit: str  # What the user's program calls a record: "line" or "row".
     row_numbers: np.ndarray
@@ -41,7 +43,7 @@ def blank(column: np.ndarray) -> np.ndarray:
 
 
 def data_rows(grid: Grid) -> np.ndarray:
-    """Return the records that are not empty, comments, or notes set off under the table."""
+    """Return the records that are not empty, comments, stray cells or notes under the table."""
     n_records, first = len(grid.row_numbers), grid.columns[0]
     suspects = np.arange(n_records)
     for column in reversed(grid.columns[is_text(first) :]):
@@ -63,6 +65,9 @@ def data_rows(grid: Grid) -> np.ndarray:
                 continue
             notes.add(index)
             keep[index] = not word.startswith("#")
+    for index in _stray_rows(grid, np.flatnonzero(keep)):
+        empty.add(index)
+        keep[index] = False
     index = n_records - 1
     while index in notes or index in empty:
         if index in empty:
@@ -77,12 +82,36 @@ def data_rows(grid: Grid) -> np.ndarray:
 
 
 def data_columns(grid: Grid) -> list[int]:
-    """Return the columns that have a name or some content."""
+    """Return the columns that have a name or some content, other than one stray cell."""
     header = grid.layout.header
-    filled = [p for p, column in enumerate(grid.columns) if not blank(column)[grid.rows].all()]
+    counts = Counter(position for position, name in enumerate(header or ()) if name.strip())
+    counts += Counter({p: int((~blank(c)[grid.rows]).sum()) for p, c in enumerate(grid.columns)})
+    used = counts.keys() - isolated(counts) or counts.keys()
     if header is None:  # Columns go by position, so an empty one inside keeps its place.
-        return list(range(max(filled, default=0) + 1))
-    return sorted({*filled, *(position for position, name in enumerate(header) if name.strip())})
+        return list(range(max(used, default=0) + 1))
+    return sorted(used)
+
+
+def isolated(counts: Counter[int]) -> set[int]:
+    """Of rows or columns with these counts of cells, those with one cell and no other near."""
+    return {
+        line
+        for line, count in counts.items()
+        if count == 1 and sum(near in counts for near in range(line - FAR, line + FAR + 1)) == 1
+    }
+
+
+def _stray_rows(grid: Grid, rows: np.ndarray) -> list[int]:
+    """Those that hold one cell, far from the other `rows`."""
+    if len(rows) < 2:
+        return []
+    # Counted from the record after each row, since a row may run over several lines.
+    far = grid.row_numbers[rows[1:]] - grid.row_numbers[rows[:-1] + 1] >= FAR
+    apart = rows[np.append(True, far) & np.append(far, True)]
+    if len(apart) == len(rows):  # There is no table to stray from.
+        return []
+    records = zip(apart.tolist(), grid.records(apart), strict=True)
+    return [index for index, cells in records if sum(map(bool, map(str.strip, cells))) == 1]
 
 
 def _starts_with_values(column: np.ndarray) -> bool:

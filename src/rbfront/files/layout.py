@@ -24,7 +24,7 @@ _COMMENT_MARK = re.compile(r"#+ +(?!of )")
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     start: int  # The first record of data.
     header: list[str] | None
     has_index: bool = False
@@ -49,7 +49,9 @@ def is_word(cell: str) -> bool:
     return not is_gap(cell) and not is_value(cell)
 
 
-def find_layout(head: list[list[str]], header: bool | None, *, aligned: bool = False) -> Layout:
+def find_layout(
+    head: list[list[str]], header: bool | None, *, aligned: bool = False
+) -> TableLayout:
     """Find the header: the record with words above the columns that hold values.
 
     `aligned` says that white space separates the cells, so titles too fall into many cells.
@@ -90,7 +92,7 @@ def find_layout(head: list[list[str]], header: bool | None, *, aligned: bool = F
         start = min([*above, top])
         while 0 not in columns and start - 1 in records and _is_bare_label(head[start - 1]):
             start -= 1
-        return Layout(start, None)
+        return TableLayout(start, None)
 
     start = top + 1
     while start < len(head) and is_units([cell.strip() for cell in head[start]], columns):
@@ -105,7 +107,7 @@ def find_layout(head: list[list[str]], header: bool | None, *, aligned: bool = F
     if labelled and one_short and (numbered or is_word(body[0][0])):
         names = ["", *names]  # R's write.table gives row names no cell in the header.
     has_index = labelled and len(names) > 1 and names[0].strip() in ("", "Unnamed: 0")
-    return Layout(start, names, has_index)
+    return TableLayout(start, names, has_index)
 
 
 def count_values(head: list[list[str]]) -> int:

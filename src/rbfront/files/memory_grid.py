@@ -10,14 +10,14 @@ import pandas as pd
 
 from rbfront.files.columns import DecimalMark
 from rbfront.files.grid import is_text
-from rbfront.files.layout import Layout
+from rbfront.files.layout import TableLayout
 
 _BLOCK_ROWS = 4096
 
 
 @dataclass(eq=False)
 class MemoryGrid:
-    layout: Layout
+    layout: TableLayout
     decimal: DecimalMark
     row_numbers: np.ndarray
     columns: list[np.ndarray]
@@ -51,7 +51,7 @@ def read_parquet(stream: IO[bytes], decimal: str | None) -> tuple[MemoryGrid, li
     if any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex):
         frame = frame.reset_index(allow_duplicates=True)
     grid = MemoryGrid(
-        Layout(0, [str(name) for name in frame.columns]),
+        TableLayout(0, [str(name) for name in frame.columns]),
         DecimalMark(decimal, decimal is not None),
         np.arange(len(frame)) + 1,
         [_parquet_column(series) for _, series in frame.items()],

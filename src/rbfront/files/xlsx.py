@@ -12,8 +12,9 @@ from functools import cache
 from typing import IO
 from xml.etree import ElementTree
 
-UNCALCULATED = "#UNCALCULATED"  # Stands in for a formula that has no value yet.
-_FAR = 20  # More empty rows or columns than this part a stray cell from a table.
+from rbfront.files.columns import UNCALCULATED
+from rbfront.files.grid import isolated
+
 _MOST_EMPTY_CELLS = 5_000_000
 
 _CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"([^>]*)(?<!/)>(.*?)</c>', re.DOTALL)
@@ -90,7 +91,7 @@ def _without_strays(xml: bytes) -> tuple[bytes, str | None]:
         if 100_000 < area <= 1.5 * xml.count(b"</c>"):  # Large and full, so spare the search.
             return xml, None
     rows, columns = _tally(xml)
-    far_rows, far_columns = _isolated(rows), _isolated(columns)
+    far_rows, far_columns = isolated(rows), isolated(columns)
     if far_rows or far_columns:
         xml = _CELL.sub(
             lambda c: b"" if int(c[2]) in far_rows or _number(c[1]) in far_columns else c[0], xml
@@ -111,14 +112,6 @@ def _tally(xml: bytes) -> tuple[Counter[int], Counter[int]]:
         rows[int(cell[2])] += 1
         columns[_number(cell[1])] += 1
     return rows, columns
-
-
-def _isolated(counts: Counter[int]) -> set[int]:
-    return {
-        line
-        for line, count in counts.items()
-        if count == 1 and sum(near in counts for near in range(line - _FAR, line + _FAR + 1)) == 1
-    }
 
 
 @cache
