@@ -45,3 +45,9 @@ def test_a_layer_imports_only_from_those_above_it(layer):
 @pytest.mark.parametrize("module", ["datasets.py", "errors.py", "lazy.py"])
 def test_a_loose_module_imports_no_layer(module):
     assert imported(SOURCE / module) == set()
+
+
+def test_no_two_classes_share_a_name():
+    nodes = (node for path in SOURCE.rglob("*.py") for node in ast.parse(path.read_bytes()).body)
+    names = [node.name for node in nodes if isinstance(node, ast.ClassDef)]
+    assert {name for name in names if names.count(name) > 1} == set()

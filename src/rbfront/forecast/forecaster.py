@@ -18,7 +18,7 @@ from rbfront.estimators.regressor import RBFRegressor
 from rbfront.forecast.envelope import Envelope
 from rbfront.forecast.lag_choice import LagChooser
 from rbfront.forecast.lags import Lagging
-from rbfront.forecast.memory import Memory
+from rbfront.forecast.memory import SeriesMemory
 from rbfront.forecast.saving import SavedSettings, forecasting_json, read_forecasting
 from rbfront.forecast.series import Externals, Record, read_series
 from rbfront.forecast.time_splits import fewest_rows, time_splits
@@ -45,7 +45,7 @@ class RBFForecaster(BaseEstimator):
     """
 
     regressor_: RBFRegressor
-    memory_: Memory
+    memory_: SeriesMemory
 
     def __init__(
         self,
@@ -98,7 +98,7 @@ class RBFForecaster(BaseEstimator):
             lagging = self._lagging(record, externals, envelope, settings.trend == "linear")
         steps = _training_steps(record, lagging)
         name = None if reading.name is None else str(reading.name)
-        memory = Memory(name, lagging, externals, envelope, record.tail(lagging.reach))
+        memory = SeriesMemory(name, lagging, externals, envelope, record.tail(lagging.reach))
 
         # A published search reads "auto" as no validation, but a forecaster always wants it.
         cv = template.cv if settings.cv is None else settings.cv

@@ -12,7 +12,7 @@ from rbfront.forecast.series import Externals, Reading, Record, read_series
 
 
 @dataclass(frozen=True, eq=False)
-class Memory:
+class SeriesMemory:
     """What a fitted forecaster holds beside its regressor."""
 
     name: str | None

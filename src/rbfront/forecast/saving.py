@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from rbfront.forecast.calendars import CALENDARS
 from rbfront.forecast.envelope import Envelope
 from rbfront.forecast.lags import Lagging
-from rbfront.forecast.memory import Memory
+from rbfront.forecast.memory import SeriesMemory
 from rbfront.forecast.series import Externals, Record
 from rbfront.forecast.time_axis import TimeAxis
 from rbfront.model.checks import require
@@ -29,7 +29,7 @@ class SavedSettings(Struct):
     limits: Literal["auto"] | list[float | None]
 
 
-class _Externals(Struct):
+class _SavedExternals(Struct):
     columns: list[SavedColumn]
     named: bool
 
@@ -51,21 +51,21 @@ class _Forecasting(Struct):
     lags: Annotated[tuple[Count, ...], Meta(min_length=1)]
     horizon: Steps
     differenced: bool
-    exog: _Externals
+    exog: _SavedExternals
     envelope: Envelope
     tail: _Tail
     axis: _Axis | None
     settings: SavedSettings
 
 
-def forecasting_json(memory: Memory, settings: SavedSettings) -> object:
+def forecasting_json(memory: SeriesMemory, settings: SavedSettings) -> object:
     """What goes into `Model.forecasting`."""
     tail, externals = memory.tail, memory.externals
     parts = (np.where(np.isnan(v), np.array(None), v).tolist() for v in (tail.values, tail.exog))
     saved = _Forecasting(
         memory.name,
         **asdict(memory.lagging),
-        exog=_Externals(saved_columns(externals.columns), externals.named),
+        exog=_SavedExternals(saved_columns(externals.columns), externals.named),
         envelope=memory.envelope,
         tail=_Tail(*parts),
         axis=None if tail.axis is None else saved_axis(tail.axis),
@@ -74,10 +74,10 @@ def forecasting_json(memory: Memory, settings: SavedSettings) -> object:
     return msgspec.to_builtins(saved, enc_hook=lambda number: number.item())
 
 
-def read_forecasting(model: Model) -> tuple[Memory, SavedSettings]:
+def read_forecasting(model: Model) -> tuple[SeriesMemory, SavedSettings]:
     saved = msgspec.convert(model.forecasting, _Forecasting)
     values, exog = (np.array(part, np.float64) for part in (saved.tail.values, saved.tail.exog))
-    memory = Memory(
+    memory = SeriesMemory(
         saved.name,
         Lagging(saved.lags, saved.horizon, saved.differenced),
         Externals(columns_from(saved.exog.columns), saved.exog.named),
@@ -98,7 +98,7 @@ def axis_from(saved: _Axis) -> TimeAxis:
     return TimeAxis(calendar, saved.step, saved.last, saved.name)
 
 
-def _check(memory: Memory, model: Model) -> None:
+def _check(memory: SeriesMemory, model: Model) -> None:
     lagging, tail, columns = memory.lagging, memory.tail, memory.externals.columns
     require(model.flat and model.classes is None, "a forecaster predicts one number")
     require(list(lagging.lags) == sorted(set(lagging.lags)), "the lags must increase")

@@ -75,16 +75,16 @@ def heuristic_radii(centers: np.ndarray, active: np.ndarray, samples: Samples) -
 
 
 @dataclass(frozen=True, eq=False)
-class Memory:
+class DEMemory:
     population: np.ndarray
     errors: np.ndarray  # Of the individuals evaluated so far
     elite_errors: np.ndarray  # By increasing size
 
 
-class _Archive:
+class _Evaluator:
     """Evaluates individuals, and keeps the units of the best one of each size."""
 
-    def __init__(self, problem: Problem, state: State[Memory]) -> None:
+    def __init__(self, problem: Problem, state: State[DEMemory]) -> None:
         self._samples, self._slots = problem.samples, _n_slots(problem)
         self._least = min(problem.min_units, self._slots)
         self._total_weight = float(problem.samples.weights.sum())
@@ -131,7 +131,7 @@ class _Archive:
 
 
 @dataclass(frozen=True)
-class DifferentialEvolution(Search[Memory, None]):
+class DifferentialEvolution(Search[DEMemory, None]):
     """DE/rand/1/bin on flags and centres, minimising MSE + size_penalty * units / max_units.
 
     population      individuals, NP in the paper
@@ -169,8 +169,8 @@ class DifferentialEvolution(Search[Memory, None]):
                 "sample of the rows, or use search='memetic'."
             )
 
-    def advance(self, problem: Problem, state: State[Memory], round: Round) -> State:
-        archive, slots, rng = _Archive(problem, state), _n_slots(problem), round.rng
+    def advance(self, problem: Problem, state: State[DEMemory], round: Round) -> State:
+        archive, slots, rng = _Evaluator(problem, state), _n_slots(problem), round.rng
         # Where no input varies and there is no trend, the one unit is the bias, which is free.
         only_bias = not problem.samples.n_inputs and not problem.samples.n_trend_terms
         cost = 0.0 if only_bias else self.size_penalty / max(slots, 1)
@@ -223,17 +223,19 @@ class DifferentialEvolution(Search[Memory, None]):
             history=tuple(history),
             finished=len(history) > last,
             choice=min(elites, key=lambda size: archive.errors[size] + cost * size),
-            memory=Memory(population, errors, np.array([archive.errors[size] for size in elites])),
+            memory=DEMemory(
+                population, errors, np.array([archive.errors[size] for size in elites])
+            ),
         )
 
-    def recall(self, arrays: dict[str, np.ndarray]) -> Memory:
-        return Memory(**arrays)
+    def recall(self, arrays: dict[str, np.ndarray]) -> DEMemory:
+        return DEMemory(**arrays)
 
-    def is_whole(self, state: State[Memory]) -> bool:
+    def is_whole(self, state: State[DEMemory]) -> bool:
         return not state.memory or state.memory.elite_errors.shape == (len(state.elites),)
 
     def _first_population(
-        self, problem: Problem, memory: Memory | None, rng: np.random.Generator
+        self, problem: Problem, memory: DEMemory | None, rng: np.random.Generator
     ) -> np.ndarray:
         """Uniform flags, and centres on training rows; or the individuals of an earlier fit."""
         samples, shape = problem.samples, (self.population, _n_slots(problem))

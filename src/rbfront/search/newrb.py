@@ -36,7 +36,7 @@ def is_on_front(size: int) -> bool:
     return doublings < 0 or size % (_EVERY_SIZE_UP_TO // 4 << doublings) == 0
 
 
-class _Span:
+class _ChosenSpan:
     """The chosen units as a growing QR factorisation, and what they leave of trend and targets."""
 
     def __init__(self, samples: Samples, radius: float, centers: np.ndarray, room: int) -> None:
@@ -116,7 +116,7 @@ class _Candidates:
     subtracted many at a time, and in any case before those running values lose their accuracy.
     """
 
-    def __init__(self, span: _Span, clock: Clock) -> None:
+    def __init__(self, span: _ChosenSpan, clock: Clock) -> None:
         """If the clock expires meanwhile, the candidates are incomplete and must not be used."""
         self._span, centers = span, span.samples.inputs.T
         n = len(centers)
@@ -224,7 +224,7 @@ class Newrb(Search[None, None]):
         pause = max(len(chosen) + steps, len(offered))
         while pause < most and not is_on_front(pause):
             pause += 1
-        span = _Span(samples, self.spread / math.sqrt(math.log(2)), chosen, min(pause, most))
+        span = _ChosenSpan(samples, self.spread / math.sqrt(math.log(2)), chosen, min(pause, most))
         inherited, candidates = iter(offered), None
         errors, total_weight = {}, samples.weights.sum()
 

@@ -16,7 +16,7 @@ import numpy as np
 from rbfront.network import Network, Predictor
 from rbfront.search.base import Problem, Round, State
 from rbfront.search.moea.first_population import Units, random_units, units_in
-from rbfront.search.moea.state import Memory, Options, Progress
+from rbfront.search.moea.state import MOEAMemory, Options, Progress
 from rbfront.search.operators import MUTATIONS, UNITS_ADDED, Mutation, crossover, draw
 from rbfront.search.pareto import shared_fitness, universal_sample
 from rbfront.tuning.fit import Fit
@@ -68,7 +68,12 @@ class Evolution:
     """A `State` unpacked for one round's work."""
 
     def __init__(
-        self, settings: Options, problem: Problem, sizes: range, state: State[Memory], round: Round
+        self,
+        settings: Options,
+        problem: Problem,
+        sizes: range,
+        state: State[MOEAMemory],
+        round: Round,
     ) -> None:
         self._settings, self._problem, self._sizes, self._state = settings, problem, sizes, state
         self._rng, self._clock, self._work = round.rng, round.clock, 0.0
@@ -104,7 +109,7 @@ class Evolution:
             population=tuple(one.network for one in self._population),
             history=tuple(self._history),
             finished=not self._unfinished_up_to,
-            memory=Memory(losses, settled, Progress(self._evaluations, self._unfinished_up_to)),
+            memory=MOEAMemory(losses, settled, Progress(self._evaluations, self._unfinished_up_to)),
         )
 
     @property

@@ -15,7 +15,7 @@ from rbfront.search.base import Problem, Round, Search, State
 from rbfront.search.checks import is_number, refuse, require_number, require_plain_spheres
 from rbfront.search.moea.first_population import as_predictor
 from rbfront.search.moea.generations import Evolution, Individual, history_row
-from rbfront.search.moea.state import Memory, Options, Progress, Scope
+from rbfront.search.moea.state import MOEAMemory, Options, Progress, Scope
 from rbfront.search.operators import MUTATIONS, Mutation
 
 _MOST_BYTES = 4e9
@@ -23,7 +23,7 @@ _MOST_UNITS_BY_DEFAULT = 25
 
 
 @dataclass(frozen=True)
-class MOEA(Options, Search[Memory, Scope]):
+class MOEA(Options, Search[MOEAMemory, Scope]):
     """Evolve spherical units towards the Pareto front of size and training error.
 
     population        networks in a generation
@@ -75,15 +75,15 @@ class MOEA(Options, Search[Memory, Scope]):
     def plan(self, problem: Problem, state: State, losses: dict[int, float]) -> Scope:
         return Scope(self._sizes(problem), problem.samples.n_rows)
 
-    def recall(self, arrays: dict[str, np.ndarray]) -> Memory:
+    def recall(self, arrays: dict[str, np.ndarray]) -> MOEAMemory:
         losses, settled = arrays["losses"].tolist(), (arrays["settled"] > 0).tolist()
-        return Memory(tuple(losses), tuple(settled), Progress(*map(int, arrays["progress"])))
+        return MOEAMemory(tuple(losses), tuple(settled), Progress(*map(int, arrays["progress"])))
 
-    def is_whole(self, state: State[Memory]) -> bool:
+    def is_whole(self, state: State[MOEAMemory]) -> bool:
         memory, n_networks = state.memory, len(state.population) + len(state.elites)
         return not memory or len(memory.losses) == len(memory.settled) == n_networks
 
-    def advance(self, problem: Problem, state: State[Memory], round: Round[Scope]) -> State:
+    def advance(self, problem: Problem, state: State[MOEAMemory], round: Round[Scope]) -> State:
         samples = problem.samples
         if not samples.n_inputs:  # Every column is constant, so every network is too.
             return _constant(problem, state)

@@ -31,7 +31,7 @@ class Progress(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Memory:
+class MOEAMemory:
     losses: tuple[float, ...]  # Of the population, then of the elites
     settled: tuple[bool, ...]
     progress: Progress
