@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rbfront.forecast.saving import axis_from, saved_axis
 from rbfront.forecast.series import read_series
+from rbfront.forecast.time_axis import TimeAxis
 
 FREQUENCIES = "250ms 15min h 5h D 2D B W-WED 2W MS ME BMS BME SMS SME QS QE-NOV BQE YS YE-JUN 5YS"
 
@@ -56,8 +56,7 @@ def test_a_shuffled_index_with_gaps_is_placed_and_continued_after_saving(index, 
     kept = np.random.default_rng(0).permutation(np.delete(np.arange(n), missing))
 
     reading = read(index[kept])
-    saved = saved_axis(reading.record.axis)
-    axis = axis_from(msgspec.json.decode(msgspec.json.encode(saved), type=type(saved)))
+    axis = msgspec.json.decode(msgspec.json.encode(reading.record.axis), type=TimeAxis)
 
     assert reading.positions.tolist() == kept.tolist()
     assert np.flatnonzero(np.isnan(reading.record.values)).tolist() == missing

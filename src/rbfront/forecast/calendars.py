@@ -3,19 +3,19 @@
 A label lies on a calendar if numbering it and naming that number gives the label again.
 """
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import timezone, tzinfo
 
 import numpy as np
 import pandas as pd
+from msgspec import Struct
 
 _EPOCH = np.datetime64("1970-01-01")
 _MONDAY_TO_FRIDAY = "1111100"
 
 
-class Calendar(ABC):
+class Calendar(Struct, frozen=True, tag_field="kind", tag=str.lower):
     @abstractmethod
     def reads(self, index: pd.Index) -> bool:
         """Whether the index has the type that this calendar numbers."""
@@ -30,8 +30,7 @@ class Calendar(ABC):
         return np.asarray(self.labels(self.counts(index)) == index)
 
 
-@dataclass(frozen=True)
-class Numbers(Calendar):
+class Numbers(Calendar, frozen=True):
     """label = origin + count * spacing. They are integers if those two are."""
 
     origin: int | float = 0
@@ -57,12 +56,11 @@ class Numbers(Calendar):
         return np.abs(misses) <= 0.1 * self.spacing
 
 
-class Rows(Numbers):
+class Rows(Numbers, frozen=True):
     """Row numbers, which say nothing about the length of a step."""
 
 
-@dataclass(frozen=True)
-class Periods(Calendar):
+class Periods(Calendar, frozen=True):
     frequency: str
 
     def reads(self, index: pd.Index) -> bool:
@@ -75,8 +73,7 @@ class Periods(Calendar):
         return pd.PeriodIndex.from_ordinals(counts, freq=self.frequency)
 
 
-@dataclass(frozen=True)
-class Durations(Calendar):
+class Durations(Calendar, frozen=True):
     unit: str
 
     def reads(self, index: pd.Index) -> bool:
@@ -89,8 +86,7 @@ class Durations(Calendar):
         return pd.TimedeltaIndex(counts.astype(f"m8[{self.unit}]"))
 
 
-@dataclass(frozen=True)
-class Dates(Calendar):
+class Dates(Calendar, frozen=True):
     """Ticks of the local clock, on which a day is one step whatever daylight saving does."""
 
     unit: str
@@ -123,7 +119,7 @@ class Dates(Calendar):
         return self._zoned(days + np.asarray(times).astype(f"m8[{self.unit}]"))
 
 
-class Elapsed(Dates):
+class Elapsed(Dates, frozen=True):
     """Ticks of real time, on which an hour is one step whatever daylight saving does."""
 
     def counts(self, index: pd.Index) -> np.ndarray:
@@ -134,8 +130,7 @@ class Elapsed(Dates):
         return universal.tz_convert(self.zone)
 
 
-@dataclass(frozen=True)
-class Months(Dates):
+class Months(Dates, frozen=True):
     """The same days of each month. A short month gives its last day in place of a later one."""
 
     days: tuple[int, ...]
@@ -158,8 +153,7 @@ class Months(Dates):
         return self._at(days, self.time)
 
 
-@dataclass(frozen=True)
-class Timetable(Dates):
+class Timetable(Dates, frozen=True):
     """The same times on some days of each week: business days, or opening hours."""
 
     weekdays: str  # Seven of 0 or 1, from Monday
@@ -181,13 +175,11 @@ class Timetable(Dates):
         return np.busday_offset(_EPOCH, 0, "forward", self.weekdays, self.holidays)
 
 
-CALENDARS: dict[str, type[Calendar]] = {
-    kind.__name__.lower(): kind
-    for kind in (Numbers, Rows, Periods, Durations, Dates, Elapsed, Months, Timetable)
-}
+# A model file names each by its class, as the `kind`.
+AnyCalendar = Numbers | Rows | Periods | Durations | Dates | Elapsed | Months | Timetable
 
 
-def likely_calendars(index: pd.Index) -> Iterator[Calendar]:
+def likely_calendars(index: pd.Index) -> Iterator[AnyCalendar]:
     """Calendars that distinct labels may lie on, with the more natural reading first."""
     if isinstance(index, pd.DatetimeIndex):
         yield from _dated_calendars(index)
@@ -206,7 +198,7 @@ def likely_calendars(index: pd.Index) -> Iterator[Calendar]:
         yield Numbers(float(labels[0]), float((labels[-1] - labels[0]) / n_steps))
 
 
-def _dated_calendars(index: pd.DatetimeIndex) -> Iterator[Calendar]:
+def _dated_calendars(index: pd.DatetimeIndex) -> Iterator[AnyCalendar]:
     clock = Dates(index.unit, None if index.tz is None else _zone_name(index.tz))
     basis = clock.unit, clock.zone
     days, ticks = clock._days_and_times(index)

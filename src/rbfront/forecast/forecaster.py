@@ -3,7 +3,7 @@
 import copy
 import math
 from dataclasses import replace
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -26,6 +26,7 @@ from rbfront.model.file import write_model
 from rbfront.model.front import Front
 from rbfront.model.model import Model
 from rbfront.model.writing import PathLike
+from rbfront.search.checks import is_number
 from rbfront.training.blas_threads import serial_blas
 from rbfront.training.settings import Settings, params_from, settings_document
 from rbfront.tuning.clock import Clock
@@ -167,7 +168,7 @@ class RBFForecaster(BaseEstimator):
         series gives one that continues its index, and anything else gives an array.
         """
         check_is_fitted(self)
-        if not _is_whole(steps, 1) or steps > MOST_STEPS:
+        if not is_number(steps, 1, MOST_STEPS, whole=True):
             raise ParameterError(
                 f"$steps must be a whole number, 1 to {MOST_STEPS:,}; got {steps!r}.", "steps"
             )
@@ -232,7 +233,7 @@ class RBFForecaster(BaseEstimator):
         lags, fixed = self._given_lags(), self._fixed_limits()
         settings = SavedSettings(
             self.regressor and settings_document(self.regressor.get_params(False)),
-            "auto" if lags is None else self.lags if _is_whole(self.lags, 1) else list(lags),
+            "auto" if lags is None else list(lags) if np.ndim(self.lags) else self.lags,
             self.horizon,
             self.difference,
             "auto" if fixed is None else [x if math.isfinite(x) else None for x in fixed],
@@ -243,7 +244,7 @@ class RBFForecaster(BaseEstimator):
     def _lagging(
         self, record: Record, externals: Externals, envelope: Envelope, has_slope: bool
     ) -> Lagging:
-        if not _is_whole(self.horizon, 1):
+        if not is_number(self.horizon, 1, whole=True):
             raise ParameterError(
                 f"$horizon must be a whole number, 1 or more; got {self.horizon!r}.", "horizon"
             )
@@ -271,9 +272,9 @@ class RBFForecaster(BaseEstimator):
         lags = self.lags
         if isinstance(lags, str) and lags == "auto":
             return None
-        if _is_whole(lags, 1) and lags <= MOST_STEPS:
+        if is_number(lags, 1, MOST_STEPS, whole=True):
             return tuple(range(lags))
-        if np.ndim(lags) == 1 and len(lags) and all(_is_whole(lag, 0) for lag in lags):
+        if np.ndim(lags) == 1 and len(lags) and all(is_number(lag, 0, whole=True) for lag in lags):
             return tuple(sorted(set(map(int, lags))))
         raise ValueError(
             "lags must be 'auto', a count of 1 or more, or a list of whole numbers from 0, which "
@@ -291,10 +292,6 @@ class RBFForecaster(BaseEstimator):
             if low < high:
                 return low, high
         raise ValueError(f"limits must be 'auto', None or (low, high); got {self.limits!r}.")
-
-
-def _is_whole(value: Any, least: int) -> bool:
-    return isinstance(value, Integral) and not isinstance(value, bool) and int(value) >= least
 
 
 def _training_steps(record: Record, lagging: Lagging) -> np.ndarray:

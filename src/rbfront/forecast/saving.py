@@ -7,18 +7,15 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
-from rbfront.forecast.calendars import CALENDARS
 from rbfront.forecast.envelope import Envelope
 from rbfront.forecast.lags import Lagging
 from rbfront.forecast.memory import SeriesMemory
 from rbfront.forecast.series import Externals, Record
-from rbfront.forecast.time_axis import TimeAxis
+from rbfront.forecast.time_axis import Steps, TimeAxis
 from rbfront.model.checks import require
 from rbfront.model.file import columns_from, saved_columns
 from rbfront.model.model import Model
 from rbfront.model.schema import Count, Raw, SavedColumn
-
-Steps = Annotated[int, Meta(ge=1)]
 
 
 class SavedSettings(Struct):
@@ -39,13 +36,6 @@ class _Tail(Struct):
     exog: list[list[Raw | None]]
 
 
-class _Axis(Struct):
-    calendar: dict[str, Any]  # Its kind, and that kind's fields
-    step: Steps
-    last: int
-    name: str | None
-
-
 class _Forecasting(Struct):
     name: str | None
     lags: Annotated[tuple[Count, ...], Meta(min_length=1)]
@@ -54,7 +44,7 @@ class _Forecasting(Struct):
     exog: _SavedExternals
     envelope: Envelope
     tail: _Tail
-    axis: _Axis | None
+    axis: TimeAxis | None
     settings: SavedSettings
 
 
@@ -68,7 +58,7 @@ def forecasting_json(memory: SeriesMemory, settings: SavedSettings) -> object:
         exog=_SavedExternals(saved_columns(externals.columns), externals.named),
         envelope=memory.envelope,
         tail=_Tail(*parts),
-        axis=None if tail.axis is None else saved_axis(tail.axis),
+        axis=tail.axis,
         settings=settings,
     )
     return msgspec.to_builtins(saved, enc_hook=lambda number: number.item())
@@ -82,20 +72,10 @@ def read_forecasting(model: Model) -> tuple[SeriesMemory, SavedSettings]:
         Lagging(saved.lags, saved.horizon, saved.differenced),
         Externals(columns_from(saved.exog.columns), saved.exog.named),
         saved.envelope,
-        Record(values, exog, None if saved.axis is None else axis_from(saved.axis)),
+        Record(values, exog, saved.axis),
     )
     _check(memory, model)
     return memory, saved.settings
-
-
-def saved_axis(axis: TimeAxis) -> _Axis:
-    calendar = vars(axis.calendar) | {"kind": type(axis.calendar).__name__.lower()}
-    return _Axis(calendar, axis.step, axis.last, axis.name)
-
-
-def axis_from(saved: _Axis) -> TimeAxis:
-    calendar = msgspec.convert(saved.calendar, CALENDARS[saved.calendar["kind"]])
-    return TimeAxis(calendar, saved.step, saved.last, saved.name)
 
 
 def _check(memory: SeriesMemory, model: Model) -> None:

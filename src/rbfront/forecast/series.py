@@ -98,9 +98,7 @@ class Externals:
                     f"{owner} has {len(raw)} rows, but the series has {n_rows}. Give one row a "
                     "value, or give both an index of dates."
                 )
-            placed = np.full((n_steps, raw.shape[1]), np.nan)
-            placed[reading.positions] = raw
-            return replace(record, exog=placed)
+            steps = reading.positions + 1 - n_steps
         placed, present = _place(raw, steps, 1 - n_steps, n_steps)
         if (absent := ~present & ~np.isnan(record.values)).any():
             problem = (

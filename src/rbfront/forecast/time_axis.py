@@ -1,11 +1,15 @@
 """The even steps that a series' index lies on, and their continuation."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import pandas as pd
+from msgspec import Meta
 
-from rbfront.forecast.calendars import Calendar, Rows, likely_calendars
+from rbfront.forecast.calendars import AnyCalendar, Rows, likely_calendars
+
+Steps = Annotated[int, Meta(ge=1)]
 
 # Labels that fill less of their span than this are irregular, and not a series with gaps.
 _LEAST_FILLED = 1 / 3
@@ -17,10 +21,10 @@ _CYCLES = [pd.Timedelta(days=days) for days in (1, 7, 365.25)]
 class TimeAxis:
     """Step k is the calendar's count `last + k * step`, so the series ends at step 0."""
 
-    calendar: Calendar
-    step: int
+    calendar: AnyCalendar
+    step: Steps
     last: int
-    name: str | None = None
+    name: str | None
 
     @classmethod
     def of(
@@ -51,7 +55,7 @@ class TimeAxis:
 
     @classmethod
     def _on(
-        cls, calendar: Calendar, index: pd.Index, name: str | None, step: int | None = None
+        cls, calendar: AnyCalendar, index: pd.Index, name: str | None, step: int | None = None
     ) -> "tuple[int, TimeAxis] | None":
         """The number of steps that the index spans on this calendar, if it lies evenly on it."""
         counts = np.sort(calendar.counts(index))
