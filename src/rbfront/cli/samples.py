@@ -11,7 +11,7 @@ from rbfront.cli.categories import in_one_spelling
 from rbfront.cli.tables import assign_roles, refuse_infinite, refuse_rows
 from rbfront.files import Table
 
-TASKS = ("regression", "classification")
+_NO_TARGET = "the target is missing. Fill it in or delete the row."
 # Up to this many distinct whole numbers are as likely to be codes as amounts.
 _FEW = 20
 
@@ -73,7 +73,7 @@ def read_learnable(table: Table, names: Sequence[str]) -> pd.DataFrame:
 def read_amounts(table: Table, names: Sequence[str]) -> pd.DataFrame:
     amounts = table.frame(names, numbers=names).astype(np.float64)
     for name in names:
-        _refuse_missing_target(table, name, amounts[name])
+        refuse_rows(table, name, amounts[name].isna(), _NO_TARGET)
     refuse_infinite(table, amounts)
     return amounts
 
@@ -85,7 +85,7 @@ def read_labels(table: Table, name: str) -> pd.Series:
         typed = table.frame([name])[name]
     except ValueError:  # Words among numbers are labels like any other.
         typed = written
-    _refuse_missing_target(table, name, typed)
+    refuse_rows(table, name, typed.isna(), _NO_TARGET)
     if typed.dtype.kind in "ib":
         spellings = written.groupby(typed).first()  # 1 and 1.0 are one class, as are True and TRUE.
         plain = all(str(value) == spelling for value, spelling in spellings.items())
@@ -93,12 +93,8 @@ def read_labels(table: Table, name: str) -> pd.Series:
     return in_one_spelling(table, written)
 
 
-def _refuse_missing_target(table: Table, name: str, cells: pd.Series) -> None:
-    refuse_rows(table, name, cells.isna(), "the target is missing. Fill it in or delete the row.")
-
-
 def _is_classification(table: Table, targets: Sequence[str], task: str | None) -> bool:
-    if task not in (None, *TASKS):
+    if task not in (None, "regression", "classification"):
         raise ValueError(f"--task must be regression or classification; got {task!r}.")
     if len(targets) > 1 and task == "classification":
         raise ValueError("A classifier has one --target. Fit a model for each.")

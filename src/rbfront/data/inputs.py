@@ -53,12 +53,18 @@ def raw_numbers(
 ) -> Any:
     """Match a table to the fitted columns, and read only the rows that the mask `kept` leaves."""
     table = _matched(table, columns, named, owner)
-    if kept is None:
-        return _converted(table, columns)
-    if not _is_raw(table, columns):
-        return _converted(_frame(table, kept), columns)
-    raw = SomeRows(table, np.flatnonzero(kept))
-    _refuse_infinity(raw, columns, pd.Index(raw.rows))
+    if _is_numeric_array(table) and all(c.kind in ("number", "ignored") for c in columns):
+        raw = table if kept is None else SomeRows(table, np.flatnonzero(kept))
+        _refuse_infinity(raw, columns, pd.Index(raw.rows) if isinstance(raw, SomeRows) else None)
+        return raw
+    frame = _frame(table, kept)
+    dtypes = set(frame.dtypes.tolist())
+    plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
+    if plain and all(column.kind == "number" for column in columns):
+        raw = frame.to_numpy(None if len(dtypes) == 1 else np.float64)  # Often a view
+    else:
+        raw = raw_rows(columns, frame)
+    _refuse_infinity(raw, columns, frame.index)
     return raw
 
 
@@ -66,11 +72,7 @@ def _is_numeric_array(table: FrameOrArray) -> bool:
     return isinstance(table, np.ndarray) and table.dtype.kind in "biuf"
 
 
-def _is_raw(table: FrameOrArray, columns: Sequence[Column]) -> bool:
-    return _is_numeric_array(table) and all(c.kind in ("number", "ignored") for c in columns)
-
-
-def _frame(table: FrameOrArray, kept: np.ndarray | None = None) -> pd.DataFrame:
+def _frame(table: FrameOrArray, kept: np.ndarray | None) -> pd.DataFrame:
     frame = table if isinstance(table, pd.DataFrame) else pd.DataFrame(table).infer_objects()
     return frame if kept is None else frame[kept]
 
@@ -156,23 +158,8 @@ def _matched(
     return table
 
 
-def _converted(table: FrameOrArray, columns: Sequence[Column]) -> np.ndarray:
-    if _is_raw(table, columns):
-        _refuse_infinity(table, columns)
-        return table
-    frame = _frame(table)
-    dtypes = set(frame.dtypes.tolist())
-    plain = all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes)
-    if plain and all(column.kind == "number" for column in columns):
-        raw = frame.to_numpy(None if len(dtypes) == 1 else np.float64)  # Often a view
-    else:
-        raw = raw_rows(columns, frame)
-    _refuse_infinity(raw, columns, frame.index)
-    return raw
-
-
 def _refuse_infinity(
-    raw: np.ndarray | SomeRows, columns: Sequence[Column], index: pd.Index | None = None
+    raw: np.ndarray | SomeRows, columns: Sequence[Column], index: pd.Index | None
 ) -> None:
     for rows in row_chunks(len(raw)):
         if not (infinite := np.abs(raw[rows]) > LARGEST).any():

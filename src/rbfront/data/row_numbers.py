@@ -7,7 +7,6 @@ below never depends on the order of the rows, so a shuffled part of a file is ju
 
 import math
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -36,7 +35,7 @@ def without_row_numbers(data: Dataset) -> Dataset:
     """Mark the columns that number the rows as ignored, and warn of those that may."""
     some = np.linspace(0, len(data) - 1, min(len(data), _ROWS_EXAMINED)).astype(int)
     sample = data.floats(some)
-    varying = [k for k, values in enumerate(sample.T) if _varies(values)]
+    varying = [k for k, values in enumerate(sample.T) if len(np.unique(values)) > 1]
     words = [_words(column.name) for column in data.columns]
     whole = [
         k
@@ -59,7 +58,7 @@ def without_row_numbers(data: Dataset) -> Dataset:
             reasons[k] = "it counts the rows of a table sorted by target, and so gives that away"
         elif not _starts_at_zero_or_one(counter):
             continue
-        elif _target_follows(sample[:, k], sample[:, others], _targets(data, some)):
+        elif _target_follows(sample[:, k], sample[:, others], data.wanted(some)):
             doubtful.append(k)
         else:
             reasons[k] = "it counts the rows, and the target does not follow it"
@@ -71,20 +70,13 @@ def without_row_numbers(data: Dataset) -> Dataset:
             f"Column {data.columns[k].name!r} is used as an input, but may only number the rows. "
             f"If so, drop it, or the errors will flatter the model. {_TO_KEEP}"
         )
-    return replace(data, columns=_ignoring(data.columns, reasons))
-
-
-def _ignoring(columns: Sequence[Column], places: dict[int, str]) -> tuple[Column, ...]:
-    return tuple(Column(c.name, "ignored") if k in places else c for k, c in enumerate(columns))
+    columns = (Column(c.name, "ignored") if k in reasons else c for k, c in enumerate(data.columns))
+    return replace(data, columns=tuple(columns))
 
 
 def _words(name: str) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)
     return " ".join(re.findall(r"[^\W_]+", spaced.lower()))
-
-
-def _varies(values: np.ndarray) -> bool:
-    return len(np.unique(values)) > 1
 
 
 def _are_whole_and_varied(values: np.ndarray) -> bool:
@@ -124,12 +116,6 @@ def _is_sorted_by_target(counter: np.ndarray, data: Dataset) -> bool:
             if np.median(jolts) > 0.25:
                 return True
     return False
-
-
-def _targets(data: Dataset, rows: np.ndarray) -> np.ndarray:
-    if data.classes is None:
-        return data.y[rows]
-    return np.equal.outer(data.y[rows], np.arange(len(data.classes))).astype(np.float64)
 
 
 def _target_follows(counter: np.ndarray, others: np.ndarray, targets: np.ndarray) -> bool:

@@ -90,13 +90,6 @@ def _series(cells: nw.Series) -> pd.Series:
     return pd.Series(values, name=cells.name, dtype=None if plain else object, copy=False)
 
 
-def check_length(table: FrameOrArray, other: Any, name: str) -> None:
-    if len(other) != len(table):
-        raise ValueError(
-            f"X and {name} have inconsistent numbers of samples: {len(table)} and {len(other)}."
-        )
-
-
 def check_order(X: Any, **others: Any) -> None:
     """Rows pair up by position, so refuse pandas objects that list the same rows in two orders."""
     for name, other in others.items():

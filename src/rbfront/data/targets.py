@@ -11,7 +11,7 @@ from sklearn.exceptions import DataConversionWarning
 
 from rbfront.data.cells import as_numbers, distinct, row_name
 from rbfront.data.matching import is_positional, places_by_name, refuse_repeats
-from rbfront.data.tables import LARGEST, FrameOrArray, as_pandas, check_length, warn
+from rbfront.data.tables import LARGEST, FrameOrArray, as_pandas, warn
 
 MOST_CLASSES = 256
 _MOST_FRACTIONAL_CLASSES = 20  # Grades such as 0.5, 1.0 and 1.5 are classes, if there are few.
@@ -31,7 +31,10 @@ def as_targets(y: Any, table: FrameOrArray, name: str = "y") -> Targets:
             y = pd.Series(array, dtype=object if array.dtype.kind in "OUS" else None, copy=False)
         else:
             y = pd.DataFrame(array, columns=[f"{name}{k}" for k in range(array.shape[1])])
-    check_length(table, y, name)
+    if len(y) != len(table):
+        raise ValueError(
+            f"X and {name} have inconsistent numbers of samples: {len(table)} and {len(y)}."
+        )
     if y.size == 0:
         raise ValueError(f"{name} has no columns.")
     return y

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 from statistics import median_low
+from typing import Any
 
 from rbfront.data.dates import is_date
 from rbfront.data.spelling import BOOLEANS, is_gap, is_number
@@ -65,12 +66,12 @@ def find_layout(
         records = _without_prose(records)
     rows = list(records.values())
     sample = rows[len(rows) // 2 :]
-    if len(sample) > 1 and _filled(sample[-1]) == 1:  # Perhaps a note under the table.
-        sample = [cells for cells in sample if _filled(cells) > 1] or sample
+    if len(sample) > 1 and n_filled(sample[-1]) == 1:  # Perhaps a note under the table.
+        sample = [cells for cells in sample if n_filled(cells) > 1] or sample
     columns = frozenset(_value_columns(sample))
-    usual = median_low(_filled(cells) for cells in sample)
+    usual = median_low(n_filled(cells) for cells in sample)
     if not any(_tally(cells, columns)[0] for cells in sample):
-        usual = max(map(_filled, sample))
+        usual = max(map(n_filled, sample))
 
     first_data = next(
         (i for i, cells in records.items() if _is_data(cells, columns, usual)), len(head)
@@ -117,7 +118,7 @@ def count_values(head: list[list[str]]) -> int:
     return sum(_tally(cells, columns)[0] for cells in rows)
 
 
-def _filled(cells: list[str]) -> int:
+def n_filled(cells: list[Any]) -> int:
     return len(cells) - cells.count("")
 
 
@@ -158,7 +159,7 @@ def _without_prose(records: dict[int, list[str]]) -> dict[int, list[str]]:
 
 def _is_data(cells: list[str], columns: frozenset[int], usual: int) -> bool:
     values, words = _tally(cells, columns)
-    return values > 0 and words == 0 and _filled(cells) >= usual and not cells[0].endswith(":")
+    return values > 0 and words == 0 and n_filled(cells) >= usual and not cells[0].endswith(":")
 
 
 def is_units(cells: list[str], columns: frozenset[int]) -> bool:
@@ -176,20 +177,20 @@ def _is_bare_label(cells: list[str]) -> bool:
 
 def _is_title(cells: list[str], columns: frozenset[int], usual: int) -> bool:
     values, words = _tally(cells, columns)
-    if values and not words and _filled(cells) > 1 and not cells[0].endswith(":"):
+    if values and not words and n_filled(cells) > 1 and not cells[0].endswith(":"):
         return False
-    if _filled(cells) == 1 and usual > 1:
+    if n_filled(cells) == 1 and usual > 1:
         # Alone in its row: a title, unless it is a value, or a name beside an unnamed index.
         return not values and not (usual == 2 and not cells[0] and extent(cells) == 2)
-    return 2 * _filled(cells) < usual or (cells[0].endswith(":") and _filled(cells) <= 2)
+    return 2 * n_filled(cells) < usual or (cells[0].endswith(":") and n_filled(cells) <= 2)
 
 
 def _best_header(above: dict[int, list[str]], columns: frozenset[int], aligned: bool) -> int | None:
     """Choose among the records above the data; None if none has a word over values."""
     if not columns:
-        return max(above, key=lambda index: (_filled(above[index]), -index))
+        return max(above, key=lambda index: (n_filled(above[index]), -index))
     scores = {
-        index: (_tally(cells, columns)[1], not cells[0].startswith("#"), _filled(cells))
+        index: (_tally(cells, columns)[1], not cells[0].startswith("#"), n_filled(cells))
         for index, cells in above.items()
         if not (index - 1 in above and is_units(cells, columns))
     }

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import IO
 
 import numpy as np
@@ -21,11 +21,8 @@ class MemoryGrid:
     decimal: DecimalMark
     row_numbers: np.ndarray
     columns: list[np.ndarray]
-    rows: np.ndarray = field(init=False)
+    rows: np.ndarray
     unit: str = "row"
-
-    def __post_init__(self) -> None:
-        self.rows = np.arange(len(self.row_numbers))
 
     def text(self, positions: Sequence[int]) -> list[np.ndarray]:
         return [_spelled(self.columns[position]) for position in positions]
@@ -39,11 +36,9 @@ class MemoryGrid:
 def read_parquet(stream: IO[bytes], decimal: str | None) -> tuple[MemoryGrid, list[int]]:
     """Return the grid, and the columns that the file declares to be categories."""
     try:
-        import pyarrow  # noqa: F401
+        frame = pd.read_parquet(stream, engine="pyarrow")
     except ImportError:
         raise ValueError("reading Parquet needs: pip install 'rbfront[parquet]'") from None
-    try:
-        frame = pd.read_parquet(stream, engine="pyarrow")
     except Exception as error:  # A damaged file fails in Arrow, in its JSON or in pandas.
         raise ValueError(f"it is no Parquet file that can be read ({error}).") from None
     if frame.empty:
@@ -55,6 +50,7 @@ def read_parquet(stream: IO[bytes], decimal: str | None) -> tuple[MemoryGrid, li
         DecimalMark(decimal, decimal is not None),
         np.arange(len(frame)) + 1,
         [_parquet_column(series) for _, series in frame.items()],
+        np.arange(len(frame)),
     )
     return grid, [p for p, dtype in enumerate(frame.dtypes) if dtype == "category"]
 

@@ -18,7 +18,7 @@ from python_calamine import (
 from rbfront.data.spelling import first_proven_mark, is_number
 from rbfront.files.columns import DecimalMark
 from rbfront.files.grid import data_rows
-from rbfront.files.layout import HEAD_RECORDS, count_values, find_layout, is_units
+from rbfront.files.layout import HEAD_RECORDS, count_values, find_layout, is_units, n_filled
 from rbfront.files.memory_grid import MemoryGrid, spell
 from rbfront.files.xlsx import mended
 
@@ -44,7 +44,7 @@ def read_workbook(
     texts = (cell for cells in body[:HEAD_RECORDS] for cell in cells if type(cell) is str)
     mark = DecimalMark.of(texts, decimal)
     columns = [_sheet_column(cells, mark) for cells in zip(*body, strict=True)]
-    grid = MemoryGrid(layout, mark, np.array(list(rows)) + 1, columns)
+    grid = MemoryGrid(layout, mark, np.array(list(rows)) + 1, columns, np.arange(len(rows)))
     grid.rows = data_rows(grid)
     return grid
 
@@ -92,8 +92,7 @@ def _only_table(sheets: list[Any]) -> Any:
     values = [count_values(head) for head in heads]
     # Lines of prose have one cell each, and do not count.
     lengths = [
-        sum(len(cells) - cells.count("") > 1 or any(map(is_number, cells)) for cells in head)
-        for head in heads
+        sum(n_filled(cells) > 1 or any(map(is_number, cells)) for cells in head) for head in heads
     ]
     best = lengths.index(max(lengths))
     tables = [
@@ -112,7 +111,7 @@ def _rows_in_use(sheet: Any) -> _SheetRows:
     rows, after_a_gap = {}, False
     if sheet.start is not None:
         for number, cells in enumerate(sheet.to_python(preserve_errors=True), sheet.start[0]):
-            if not ((empty := _filled(cells) == 0) and after_a_gap):
+            if not ((empty := n_filled(cells) == 0) and after_a_gap):
                 rows[number] = cells
             after_a_gap = empty
     return rows
@@ -140,22 +139,18 @@ def _fill_down(rows: _SheetRows, merged: list[tuple[range, range]]) -> None:
     units = {n for n, cells in head.items() if is_units(cells, frozenset(range(len(cells))))}
     for numbers, columns in merged:
         for number in numbers[1:] if numbers[0] in rows else ():
-            if _filled(rows.get(number, [])) and number not in units:
+            if n_filled(rows.get(number, [])) and number not in units:
                 rows[number][columns[0]] = rows[numbers[0]][columns[0]]
 
 
 def _fill_across(rows: _SheetRows, merged: list[tuple[range, range]]) -> None:
     """A cell alone in its row is a heading, and a column with nothing of its own only widens."""
     if wide := [(numbers, columns) for numbers, columns in merged if len(columns) > 1]:
-        in_use = [_filled(list(cells)) > 0 for cells in zip(*rows.values(), strict=True)]
+        in_use = [n_filled(list(cells)) > 0 for cells in zip(*rows.values(), strict=True)]
         for numbers, columns in wide:
-            for cells in (rows[n] for n in numbers if _filled(rows.get(n, [])) > 1):
+            for cells in (rows[n] for n in numbers if n_filled(rows.get(n, [])) > 1):
                 for column in filter(in_use.__getitem__, columns[1:]):
                     cells[column] = cells[columns[0]]
-
-
-def _filled(cells: list[Any]) -> int:
-    return len(cells) - cells.count("")
 
 
 def _spelled(rows: list[list[Any]]) -> list[list[str]]:

@@ -63,11 +63,7 @@ def make_folds(
         return []
     barred = np.array([np.isin(keys, seen) for seen in learned], dtype=bool).reshape(-1, len(rows))
     if isinstance(cv, str | Integral):
-        n_parts = n_folds = 0 if isinstance(cv, str) else int(cv)
-        if not n_folds:
-            n_parts, n_folds = _automatic(len(rows), seconds)
-            n_folds = len(barred) or n_folds  # More rows must not end a warm start.
-        folds = _deal(cv, n_parts, n_folds, data, rows, keys, barred)
+        folds = _deal(cv, data, rows, keys, barred, seconds)
     else:
         folds = _callers_folds(cv, data, rows)
     if not len(barred):
@@ -92,15 +88,14 @@ def _automatic(n_rows: int, seconds: float) -> tuple[int, int]:
 
 
 def _deal(
-    cv: Any,
-    n_parts: int,
-    n_folds: int,
-    data: Dataset,
-    rows: np.ndarray,
-    keys: np.ndarray,
-    barred: np.ndarray,
+    cv: Any, data: Dataset, rows: np.ndarray, keys: np.ndarray, barred: np.ndarray, seconds: float
 ) -> list[Fold]:
     """Deal whole groups out like cards, sorted by class, so that each fold has its share."""
+    if isinstance(cv, str):
+        n_parts, n_folds = _automatic(len(rows), seconds)
+        n_folds = len(barred) or n_folds  # More rows must not end a warm start.
+    else:
+        n_parts = n_folds = int(cv)
     labels = keys if data.groups is None else _joined(data.groups[rows], keys, n_parts)
     group_of, distinct = pd.factorize(labels)
     n_groups = len(distinct)

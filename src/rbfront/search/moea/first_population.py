@@ -60,10 +60,8 @@ def units_in(features: Sequence[Feature], given: Predictor) -> Units:
         if new.transform.reads == "value":
             before = old.transform.inverse(plain)
             u = (old.center - new.center + old.scale * before) / new.scale
-            plain, bend = (
-                new.transform.value(u),
-                new.transform.slope(u) / old.transform.slope(before),
-            )
+            plain = new.transform.value(u)
+            bend = new.transform.slope(u) / old.transform.slope(before)
             stretch = stretch * bend * old.scale / new.scale
         centers[:, k] = new.gain * plain + new.shift
         log_radii.append(np.log(radii[:, at] * stretch))
