@@ -10,22 +10,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from erbf import ERBFRegressor
+from catboost import CatBoostClassifier, CatBoostRegressor
 from joblib import Parallel, delayed
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_selector, make_column_transformer
-from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
-from sklearn.gaussian_process.kernels import RBF, ConstantKernel, WhiteKernel
+from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern, WhiteKernel
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
-from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
-from smt.surrogate_models import KRG
 from threadpoolctl import threadpool_limits
 
 from benchmarks.cases import SUITES, Case, cases
@@ -39,6 +35,8 @@ class Kriging:
     """SMT's kriging behind `fit` and `predict`."""
 
     def __init__(self, seed: int) -> None:
+        from smt.surrogate_models import KRG
+
         self.model = KRG(n_start=1, print_global=False, seed=seed)
 
     def fit(self, X: np.ndarray, y: np.ndarray) -> "Kriging":
@@ -71,8 +69,7 @@ class Peer:
     build: Callable[[int, int], Any]  # From the number of inputs and a seed.
     size: Callable[[Any], int]  # Of the fitted model, counted in `size_unit`.
     size_unit: str
-    max_rows: int | None = None
-    several_targets: bool = False
+    n_splits: int | None = None  # A slow peer is run on only the first so many.
 
 
 def _gaussian_process(n_inputs: int, seed: int) -> GaussianProcessRegressor:
@@ -80,49 +77,56 @@ def _gaussian_process(n_inputs: int, seed: int) -> GaussianProcessRegressor:
     return GaussianProcessRegressor(kernel, random_state=seed)
 
 
-def _tree_nodes(boosting: Any) -> int:
-    # scikit-learn has no public view of these trees.
-    return sum(len(tree.nodes) for trees in boosting._predictors for tree in trees)
+def _restarted_process(correlation: Callable[[np.ndarray], Any]) -> Peer:
+    def build(n_inputs: int, seed: int) -> GaussianProcessRegressor:
+        kernel = ConstantKernel() * correlation(np.ones(n_inputs)) + WhiteKernel(1e-3, (1e-10, 10))
+        return GaussianProcessRegressor(kernel, n_restarts_optimizer=3, random_state=seed)
+
+    return Peer(build, lambda gp: len(gp.X_train_), "units")
 
 
-REGRESSORS = {
-    # Its targets would have to share one kernel, so each gets a model of its own.
-    "gp": Peer(_gaussian_process, lambda gp: len(gp.X_train_), "units", max_rows=1000),
-    "boosting": Peer(
-        lambda _, seed: HistGradientBoostingRegressor(max_iter=300, random_state=seed),
-        _tree_nodes,
-        "nodes",
-    ),
-    "mlp": Peer(
-        lambda _, seed: MLPRegressor(max_iter=500, random_state=seed),
-        lambda mlp: sum(array.size for array in mlp.coefs_ + mlp.intercepts_),
-        "parameters",
-        several_targets=True,
-    ),
-    "erbf": Peer(
-        lambda _, seed: ERBFRegressor(random_state=seed), lambda erbf: len(erbf.centres_), "units"
-    ),
+def _catboost(kind: Any) -> Peer:
+    quiet = {"thread_count": 1, "verbose": 0, "allow_writing_files": False}
+    return Peer(
+        lambda _, seed: kind(random_seed=seed, **quiet),
+        lambda model: len(model.get_leaf_values()),
+        "leaves",
+    )
+
+
+def _realmlp(n_inputs: int, seed: int) -> Any:
+    from pytabkit import RealMLP_TD_Regressor  # It imports PyTorch.
+
+    return RealMLP_TD_Regressor(device="cpu", n_threads=1, random_state=seed, verbosity=0)
+
+
+PEERS = {
+    "gp": Peer(_gaussian_process, lambda gp: len(gp.X_train_), "units"),
+    # The careful process is whichever of these two has the lower test error.
+    "gp-gaussian": _restarted_process(RBF),
+    "gp-matern": _restarted_process(lambda scales: Matern(scales, nu=2.5)),
+    "kriging": Peer(lambda _, seed: Kriging(seed), lambda kriging: kriging.model.nt, "units"),
+    "catboost": _catboost(CatBoostRegressor),
+    "realmlp": Peer(_realmlp, lambda _: 0, "not counted", n_splits=1),
 }
-KRIGING = Peer(lambda _, seed: Kriging(seed), lambda kriging: kriging.model.nt, "units")
 CLASSIFIERS = {
     "svc": Peer(lambda *_: TunedSVC(), lambda tuned: len(tuned.svc.support_), "support vectors"),
-    "boosting": Peer(
-        lambda _, seed: HistGradientBoostingClassifier(random_state=seed), _tree_nodes, "nodes"
-    ),
-    "logistic": Peer(
-        lambda *_: LogisticRegression(max_iter=1000),
-        lambda logistic: logistic.coef_.size + logistic.intercept_.size,
-        "parameters",
-    ),
+    "catboost": _catboost(CatBoostClassifier),
+}
+_PEERS_OF_KIND = {
+    "functions": ("gp", "gp-gaussian", "gp-matern"),
+    "simulators": ("gp", "kriging"),
+    "tables-": ("gp", "catboost"),
+    "friedman": ("catboost",),
+    "": ("catboost", "realmlp"),
 }
 
 
 def peers_of(suite: str) -> dict[str, Peer]:
-    if suite == "yu-he":
-        return {}
-    if suite.startswith("simulators"):
-        return REGRESSORS | {"kriging": KRIGING}
-    return CLASSIFIERS if SUITES[suite].classifies else REGRESSORS
+    if SUITES[suite].classifies:
+        return {} if suite == "yu-he" else CLASSIFIERS
+    names = next(names for kind, names in _PEERS_OF_KIND.items() if suite.startswith(kind))
+    return {name: PEERS[name] for name in names}
 
 
 def standardised_inputs(case: Case) -> tuple[np.ndarray, np.ndarray]:
@@ -140,8 +144,7 @@ def measure(case: Case, name: str) -> dict[str, Any]:
     """Fit one peer to one case, and return its row of results."""
     peer = peers_of(case.suite)[name]
     X, X_test = standardised_inputs(case)
-    # The rows are already shuffled, so the first are a random sample.
-    X, y = X[: peer.max_rows], case.y_train.to_numpy()[: peer.max_rows]
+    y = case.y_train.to_numpy()
 
     def fit(targets: list[np.ndarray]) -> list[Any]:
         return [peer.build(X.shape[1], case.split).fit(X, target) for target in targets]
@@ -154,7 +157,7 @@ def measure(case: Case, name: str) -> dict[str, Any]:
     else:
         scaler = StandardScaler()
         scaled = scaler.fit_transform(y.reshape(len(y), -1))
-        targets = [scaled] if peer.several_targets and y.ndim == 2 else list(scaled.T)
+        targets = list(scaled.T)  # Each gets a model of its own.
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
         models, fit_seconds = timed(fit, targets)
@@ -171,13 +174,13 @@ def measure(case: Case, name: str) -> dict[str, Any]:
         "size_unit": peer.size_unit,
         "fit_seconds": fit_seconds,
         "predict_seconds": predict_seconds,
-        "rows_cut": len(X) < len(case.X_train),
     }
 
 
 def main() -> None:
     parser = argument_parser(__doc__)
     parser.add_argument("--suite", nargs="+", choices=SUITES, default=list(SUITES))
+    parser.add_argument("--peers", nargs="+", default=[*PEERS, *CLASSIFIERS])
     parser.add_argument("--jobs", type=int, default=1, help="processes, one core each")
     options = parser.parse_args()
 
@@ -186,7 +189,8 @@ def main() -> None:
         delayed(measure)(case, name)
         for suite in options.suite
         for case in cases(options.data, suite)
-        for name in peers_of(suite)
+        for name, peer in peers_of(suite).items()
+        if name in options.peers and case.split < (peer.n_splits or SUITES[suite].n_splits)
         if (*case.key.values(), name) not in done
     )
     for row in Parallel(options.jobs, batch_size=1, return_as="generator_unordered")(tasks):

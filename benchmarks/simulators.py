@@ -136,3 +136,29 @@ SIMULATORS = {
         },
     ),
 }
+
+# Every varying scalar function of uqtestfuns 0.7.0 with 2 to 10 inputs
+FUNCTIONS = (
+    *("Ackley", "Alemazkoor2D", "Borehole", "BratleyA", "BratleyB", "BratleyC", "BratleyD"),
+    *("CantileverBeam2D", "Cheng2D", "ConvexFailDomain", "DampedOscillator", "Dette8D"),
+    *("DetteCurved", "DetteExp", "Flood", "FourBranch", "Franke1", "Franke2", "Franke3"),
+    *("Franke4", "Franke5", "Franke6", "Friedman10D", "Friedman6D", "GaytonHat", "GenzContinuous"),
+    *("GenzCornerPeak", "GenzDiscontinuous", "GenzGaussian", "GenzOscillatory", "GenzProductPeak"),
+    *("HyperSphere", "Ishigami", "LimNonPoly", "LimPoly", "LinkletterDecCoeffs"),
+    *("LinkletterLinear", "LinkletterSine", "McLainS1", "McLainS2", "McLainS3", "McLainS4"),
+    *("McLainS5", "Moon3D", "MorrisM", "OTLCircuit", "Piston", "Portfolio3D", "RSCircularBar"),
+    *("RSCircularPipeCrack", "RSDampedOscillator", "RSQuadratic", "RSSpeedReducerShaft"),
+    *("RobotArm", "Rosenbrock", "SaltelliLinear", "SobolG", "SobolGStar", "SobolLevitan"),
+    *("SolarCell", "Sulfur", "UndampedOscillator", "Webster2D", "WingWeight"),
+)
+
+
+def run_function(name: str, design: Callable[[int], np.ndarray]) -> tuple[pd.DataFrame, pd.Series]:
+    """Run one of `FUNCTIONS` at a design in the unit cube, mapped through its own distributions."""
+    import uqtestfuns
+
+    free = name in uqtestfuns.list_functions(input_dimension="M", tabulate=False)
+    function = uqtestfuns.create(name, input_dimension=4 if free else None)
+    points = function.prob_input.transform_from(design(function.input_dimension), (0.0, 1.0))
+    inputs = pd.DataFrame(points).add_prefix("x")
+    return inputs, pd.Series(np.ravel(function(points)), name="output")
