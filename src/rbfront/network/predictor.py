@@ -132,7 +132,7 @@ class Predictor:
         """The rows of scratch that the kernel needs, and its constants."""
         slopes = [self.slopes] if len(self.core.trend) > 1 else []
         weights = np.vstack([self.weights, *slopes, self.bias])
-        units = pack_units(self.core.centers, self.core.radii)
+        units = pack_units(self.core.centers, self.core.radii, self.core.roughness)
         table = feature_table(self.features)
         height = len(table) + max(stack_height(table), 1 + len(self.offset))
         return height, tuple(map(frozen, (table, units, units.T, weights)))

@@ -1,6 +1,12 @@
 """What a unit is: its profile, the profile's derivative, and where its parameters lie in a vector.
 
 A unit's activation is profile(s), at the squared scaled distance s = sum_k ((z_k - c_k) / r_k)^2.
+
+    profile(s) = exp(-2 s / (1 + sqrt(1 + roughness * s)))
+
+That is a Gaussian for a roughness of 0. Otherwise its tails fall as exp(-distance), and a sum of
+such units can bend more sharply, though it stays smooth.
+
 Every value and derivative in the package comes from `profile` and `steepness`.
 """
 
@@ -9,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rbfront.network.compiled.compiling import inlined, inner, kernel
-from rbfront.network.compiled.lanes import LANES, broadcast, decayed, load, store
+from rbfront.network.compiled.lanes import LANES, broadcast, decayed, load, root_of_sum, store
 
 BLOCK = 256
 REACH = 80.0  # Beyond this s exports count a unit as zero, which keeps them clear of underflow.
@@ -21,14 +27,16 @@ def profile_expression(s: Any) -> Any:
 
 
 @inlined
-def profile(s: Any) -> Any:
+def profile(s: Any, roughness: float) -> Any:
+    if roughness:
+        s = 2.0 * s / (1.0 + root_of_sum(1.0, roughness * s))
     return decayed(s)
 
 
 @inlined
-def steepness(s: Any) -> Any:
+def steepness(s: Any, roughness: float) -> Any:
     """-d log(profile) / ds. As a ratio, it lets derivatives reuse the activations."""
-    return 1.0
+    return 1.0 / root_of_sum(1.0, roughness * s)
 
 
 class Layout(NamedTuple):
@@ -64,31 +72,37 @@ def radius_at(layout: Layout, j: int, k: int) -> int:
     return center_at(layout, j, layout.n_inputs + min(k, layout.n_radii - 1))
 
 
-def pack_units(centers: np.ndarray, radii: np.ndarray) -> np.ndarray:
-    """Units as the kernels read them: each row a centre, then a reciprocal radius an input."""
+def pack_units(centers: np.ndarray, radii: np.ndarray, roughness: float = 0.0) -> np.ndarray:
+    """Units as the kernels read them: a centre, a reciprocal radius an input, the roughness."""
     n_units, n_inputs = centers.shape
-    units = np.empty((n_units, 2 * n_inputs))
+    units = np.full((n_units, 2 * n_inputs + 1), float(roughness))
     units[:, :n_inputs] = centers
-    units[:, n_inputs:] = 1 / radii
+    units[:, n_inputs:-1] = 1 / radii
     return units
 
 
 def activations(
-    inputs: np.ndarray, centers: np.ndarray, radii: np.ndarray, scales: np.ndarray | None = None
+    inputs: np.ndarray,
+    centers: np.ndarray,
+    radii: np.ndarray,
+    scales: np.ndarray | None = None,
+    roughness: float = 0.0,
 ) -> np.ndarray:
     """Return (units, rows) activations of (inputs, rows), each row's times its `scales`."""
     inputs = np.require(inputs, np.float64, ["C", "W"])
     out = np.empty((len(centers), inputs.shape[1]))
     scales = np.ones(inputs.shape[1]) if scales is None else scales
-    activate(inputs, pack_units(centers, radii), scales, out)
+    activate(inputs, pack_units(centers, radii, roughness), scales, out)
     return out
 
 
-def falloffs(inputs: np.ndarray, centers: np.ndarray, radii: np.ndarray) -> np.ndarray:
+def falloffs(
+    inputs: np.ndarray, centers: np.ndarray, radii: np.ndarray, roughness: float
+) -> np.ndarray:
     """Return -d profile / ds as (units, rows)."""
     inputs = np.require(inputs, np.float64, ["C", "W"])
-    out = activations(inputs, centers, radii)
-    for unit, row in zip(pack_units(centers, radii), out, strict=True):
+    out = activations(inputs, centers, radii, roughness=roughness)
+    for unit, row in zip(pack_units(centers, radii, roughness), out, strict=True):
         steepen(inputs, 0, unit, row)
     return out
 
@@ -115,14 +129,17 @@ def activate_unit(
 ) -> None:
     """Write one unit's activations on len(out) samples from `start`, times their `scales`."""
     for i in range(0, len(out), LANES):
-        store(out, i, profile(distances(inputs, start + i, unit)) * load(scales, start + i))
+        value = profile(distances(inputs, start + i, unit), unit[-1])
+        store(out, i, value * load(scales, start + i))
 
 
 @kernel
 def steepen(inputs: np.ndarray, start: int, unit: np.ndarray, values: np.ndarray) -> None:
     """Turn multiples of one unit's activations, on samples from `start`, into its falloff's."""
-    for i in range(0, len(values), LANES):
-        store(values, i, load(values, i) * steepness(distances(inputs, start + i, unit)))
+    if unit[-1]:  # A Gaussian's steepness is 1.
+        for i in range(0, len(values), LANES):
+            factor = steepness(distances(inputs, start + i, unit), unit[-1])
+            store(values, i, load(values, i) * factor)
 
 
 @kernel

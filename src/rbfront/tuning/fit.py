@@ -73,7 +73,7 @@ class Fit:
             sqrt_weights=samples.sqrt_weights,
             basis=basis,
             ridge=np.empty(p),
-            units=np.empty((m, 2 * d)),
+            units=np.zeros((m, 2 * d + 1)),
             gram=np.empty((p + t, p + t)),
             weights=np.empty((t, p)),
             residuals=np.empty((t, n)),

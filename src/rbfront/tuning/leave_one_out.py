@@ -45,7 +45,9 @@ def _tangents(
     ridge, penalty = priors.objective(rows.take(slice(n_learned)), network, loss / n_learned)
     basis = rows.basis(network.centers, network.radii).T
     offsets = (rows.inputs.T[:, None] - network.centers) / network.radii
-    falloff = falloffs(rows.inputs, network.centers, network.radii) * rows.sqrt_weights
+    falloff = (
+        falloffs(rows.inputs, network.centers, network.radii, network.roughness) * rows.sqrt_weights
+    )
     by_center = 2 * falloff.T[..., None] * offsets
     by_radius = by_center * offsets
     if s == 1:

@@ -56,4 +56,6 @@ def _routine(library: str, name: str, signature: str) -> Any:
 gemm = _routine("cython_blas", "dgemm", "cciiidaiaidai")
 syrk = _routine("cython_blas", "dsyrk", "cciidaidai")
 potrf = _routine("cython_lapack", "dpotrf", "ciais")
+trtri = _routine("cython_lapack", "dtrtri", "cciais")
+lauum = _routine("cython_lapack", "dlauum", "ciais")
 potrs = _routine("cython_lapack", "dpotrs", "ciiaiais")

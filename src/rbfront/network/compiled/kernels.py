@@ -84,7 +84,7 @@ def _sum_by_samples(
     for start in range(0, count, LANES):
         for j in range(len(weights) - 1):
             if j < len(units):
-                term = profile(distances(inputs, start, units[j]))
+                term = profile(distances(inputs, start, units[j]), units[j, -1])
             else:
                 term = load(inputs[j - len(units)], start)
             for o in range(len(sums)):
@@ -102,7 +102,7 @@ def _sum_by_units(
             squares = broadcast(0.0, 0.0)
             for k in range(d):
                 squares = widened(squares, x[k], load(across[k], j), load(across[d + k], j))
-            store(spare, 0, profile(squares))
+            store(spare, 0, profile(squares, across[-1, 0]))
         term = spare[j % LANES] if j < m else x[j - m]
         for o in range(len(sums)):
             sums[o] += term * weights[j, o]

@@ -1,7 +1,7 @@
 """A Numba value of many floats that stays in vector registers.
 
 The compiler vectorises only innermost loops, so a sum over inputs would go through memory at each
-term. With lanes it does not. They mix with floats under +, - and *, on any processor.
+term. With lanes it does not. They mix with floats under +, -, * and /, on any processor.
 """
 
 import math
@@ -77,6 +77,7 @@ def _support(symbol: Any, instruction: str) -> None:
 _support(operator.add, "fadd")
 _support(operator.sub, "fsub")
 _support(operator.mul, "fmul")
+_support(operator.truediv, "fdiv")
 
 
 def _times_power_of_two(builder: Any, values: Any, rounded: Any) -> Any:
@@ -92,6 +93,15 @@ zero_where_negative = _lanewise(
     lambda ir, a, b: ir.select(ir.fcmp_ordered("<", b, _FLOATS(None)), _FLOATS(None), a)
 )
 broadcast = _lanewise(lambda ir, a, b: a)
+
+
+def _root_of_sum(builder: Any, a: Any, b: Any) -> Any:
+    prototype, name = ir.FunctionType(_FLOATS, [_FLOATS]), f"llvm.sqrt.v{LANES}f64"
+    root = cgutils.get_or_insert_function(builder.module, prototype, name)
+    return builder.call(root, [builder.fadd(a, b, flags=["contract"])])
+
+
+root_of_sum = _lanewise(_root_of_sum)
 
 
 def _place(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> tuple[Any, Any, Any]:
