@@ -31,8 +31,8 @@ def test_gradient_matches_finite_differences_in_the_callers_units(task, shape):
 
 
 def test_gradient_passes_through_the_taming_of_a_heavy_tail():
-    rows = np.column_stack([np.exp(2 * np.random.default_rng(0).normal(size=len(X))), X[:, 1]])
-    model = regressor(max_units=2).fit(rows, np.log(rows[:, 0]) * X[:, 1]).select(2)
+    rows = np.column_stack([np.sinh(3 * np.random.default_rng(0).normal(size=len(X))), X[:, 1]])
+    model = regressor(max_units=2).fit(rows, np.arcsinh(rows[:, 0]) * X[:, 1]).select(2)
     assert model.network_.features[0].kind == "asinh"
     expected = differences(model.predict, rows, [1e-6, 1e-6])
     assert_allclose(model.gradient(rows), expected, rtol=1e-4, atol=1e-6)

@@ -27,7 +27,7 @@ def samples(n, seed):
             "id": np.arange(n),
             "a": X[:, 0],
             ODD: np.where(X[:, 2] > 0.8, np.nan, X[:, 1]),
-            "tail": np.exp(2 * rng.normal(size=n)),
+            "tail": np.sinh(3 * rng.normal(size=n)),
             "kind": rng.choice(["p", "q", ODD], n),
             "when": pd.to_datetime(rng.integers(10**9, size=n), unit="s", utc=True),
             "fixed": 4.0,

@@ -8,6 +8,7 @@ from sklearn.base import RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
+from rbfront.data.rounding import without_rounding
 from rbfront.data.tables import check_order
 from rbfront.data.targets import Targets, as_targets, matched_targets, read_values, target_names
 from rbfront.estimators.base import RBFEstimator
@@ -54,7 +55,7 @@ class RBFRegressor(RegressorMixin, RBFEstimator):
         return tags
 
     def _read_targets(self, y: Targets, weights: np.ndarray | None) -> dict[str, Any]:
-        values = read_values(y if weights is None else y[weights > 0])
+        values = without_rounding(read_values(y if weights is None else y[weights > 0]))
         return {"y": values, "targets": target_names(y), "flat": y.ndim == 1, "weights": weights}
 
     def _scorer(self, y: Targets) -> Callable[[np.ndarray], float]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rbfront.data.rounding import is_constant
 from rbfront.network import Feature
 from rbfront.network.features import encode
 from rbfront.network.predictor import row_chunks
@@ -44,7 +45,7 @@ class Support:
         cls, features: tuple[Feature, ...], raw: np.ndarray, rng: np.random.Generator
     ) -> "Support":
         complete = np.flatnonzero(~np.isnan(raw).any(axis=0))
-        constant = [(int(k), float(raw[0, k])) for k in complete if np.ptp(raw[:, k]) == 0]
+        constant = [(int(k), float(raw[0, k])) for k in complete if is_constant(raw[:, k])]
         points = encode(features, raw[rng.permutation(len(raw))[:_MOST_ROWS]]).T
         # Copies of a row would vouch for each other, and make the balls too tight.
         _, firsts = np.unique(points @ rng.normal(size=len(features)), return_index=True)

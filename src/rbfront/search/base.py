@@ -14,6 +14,7 @@ import numpy as np
 
 from rbfront.network import Feature, Network
 from rbfront.tuning.clock import Clock
+from rbfront.tuning.hints import Hints
 from rbfront.tuning.losses.base import Loss
 from rbfront.tuning.losses.classes import ClassScores
 from rbfront.tuning.losses.squared_error import rmse
@@ -38,7 +39,7 @@ class Recipe:
     leaves_one_out: bool = False  # Whether, on few rows, held-out rows inform each other
     samples_rows: bool = False  # Whether it takes them shuffled, and only so many
     centers_targets: bool = False
-    compresses_tails: bool = False
+    learns_coordinates: bool = False  # Whether it wants `Problem.hints`
     guards: bool = False  # Whether it wants `Problem.probes`
 
 
@@ -55,6 +56,7 @@ class Problem:
     features: tuple[Feature, ...] = ()  # How the inputs came from the caller's columns
     target_scale: np.ndarray | float = 1.0  # What the caller's targets were divided by
     probes: np.ndarray | None = None  # (inputs, points) where outputs must stay in range
+    hints: Hints | None = None  # None asks for plain coordinates and Gaussian units
 
     @property
     def prior_strength(self) -> float:

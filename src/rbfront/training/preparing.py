@@ -97,6 +97,7 @@ class Setup:
             self.scaler.features,
             self.scaler.scale,
             probes,
+            self.scaler.hints(self.data) if settings.learns_coordinates else None,
         )
 
     def _is_inside(self, inputs: np.ndarray) -> np.ndarray:

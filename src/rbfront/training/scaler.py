@@ -8,7 +8,7 @@ from rbfront.data.dataset import Dataset
 from rbfront.network.features import Feature, encode
 from rbfront.training.scaling import choose_features, location_and_spread
 from rbfront.training.settings import Settings
-from rbfront.training.tails import with_tame_tails
+from rbfront.tuning.hints import Hints
 from rbfront.tuning.losses.base import Loss
 from rbfront.tuning.losses.squared_error import SquaredError
 from rbfront.tuning.samples import Samples, Trend, tempered
@@ -41,10 +41,7 @@ class Scaler:
     def learn(cls, data: Dataset, rows: np.ndarray, settings: Settings) -> "Scaler":
         recipe, trend, raw = settings.search.recipe, settings.trend, data.floats(rows)
         values = data.y[rows] if data.classes is None else None
-        features = choose_features(data.columns, raw, recipe.scaling)
-        # A caller who names a shape gets it in a plain rescaling of their inputs.
-        if recipe.compresses_tails and settings.shape == "auto":
-            features = with_tame_tails(features, raw, values)
+        features = choose_features(data.columns, raw, recipe.scaling, settings.learns_coordinates)
         if trend == "linear" and settings.trend_is_free and len(features) > max(len(rows), _WIDE):
             trend = "constant"
         if values is not None:  # The one place where the kind of target picks the loss
@@ -69,6 +66,23 @@ class Scaler:
         return needed <= read and all(
             np.abs(a).mean(axis=1).max(initial=0) <= 10 * np.abs(b).mean(axis=1).max(initial=0)
             for a, b in ((old.inputs, new.inputs), (old.targets, new.targets))
+        )
+
+    def hints(self, data: Dataset) -> Hints:
+        """A time is not free, as it must extrapolate straight."""
+        free, zeros = [], []
+        for feature in self.features:
+            is_number = data.columns[feature.column].kind == "number"
+            free.append(is_number and feature.transform.reads == "value")
+            zeros.append(
+                feature.value(0.0) if is_number and feature.transform.is_identity else np.nan
+            )
+        numeric = np.full(len(self.scale), data.classes is None)
+        return Hints(
+            free_inputs=np.array(free, bool),
+            input_zeros=np.array(zeros, float),
+            free_targets=numeric,
+            target_zeros=np.where(numeric, -self.offset / self.scale, np.nan),
         )
 
     def samples(self, data: Dataset, rows: np.ndarray | slice) -> Samples:

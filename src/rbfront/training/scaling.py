@@ -5,14 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from rbfront.data.columns import Column
+from rbfront.data.rounding import is_constant
 from rbfront.network import Feature
 from rbfront.search.base import Scaling
+from rbfront.training.tails import with_tame_tails
 
 _INDICATOR_GAIN = 1.5
 
 
 def choose_features(
-    columns: Sequence[Column], raw: np.ndarray, scaling: Scaling
+    columns: Sequence[Column], raw: np.ndarray, scaling: Scaling, tames: bool = False
 ) -> tuple[Feature, ...]:
     """Constant columns yield no feature; a category or a gap yields an indicator."""
     features: list[Feature] = []
@@ -31,8 +33,9 @@ def choose_features(
                 features.append(Feature(k, "equals", float(code), 1.0, gain, shift, fill))
         elif scaling == "none":
             features.append(Feature(k, fill=float(values.mean())))
-        elif values.min() < values.max():
-            features.append(_numeric(k, values, scaling))
+        elif not is_constant(values):
+            feature = _numeric(k, values, scaling)
+            features.append(with_tame_tails(feature, values) if tames else feature)
         if missing.any():
             gain, shift = _indicator(missing.mean(), scaling)
             features.append(Feature(k, "missing", gain=gain, shift=shift, fill=gain + shift))

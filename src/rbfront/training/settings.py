@@ -39,6 +39,11 @@ class Settings:
     random_state: Any
     document: dict[str, Any]  # The parameters as a file holds them
 
+    @property
+    def learns_coordinates(self) -> bool:
+        """A caller who names a shape gets it in a plain rescaling of their inputs."""
+        return self.search.recipe.learns_coordinates and self.shape == "auto"
+
     @classmethod
     def of(cls, params: dict[str, Any]) -> "Settings":
         def require(name: str, valid: bool, expected: str) -> None:

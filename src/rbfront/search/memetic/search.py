@@ -36,7 +36,7 @@ class Memetic(Search[Memory, Plan]):
         leaves_one_out=True,
         samples_rows=True,
         centers_targets=True,
-        compresses_tails=True,
+        learns_coordinates=True,
         guards=True,
     )
 
