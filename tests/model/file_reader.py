@@ -4,6 +4,8 @@ import hashlib
 import json
 import math
 from bisect import bisect_right
+from collections import defaultdict
+from itertools import cycle
 from statistics import NormalDist
 
 LEVELS = [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.925, 0.95, 0.975, 0.99, 0.999]
@@ -37,6 +39,24 @@ def feature_value(feature, raw):
     return feature["gain"] * g[feature["kind"]] + feature["shift"]
 
 
+def warped(stages, k, u):
+    if bend := stages["bends"] and stages["bends"][k]:
+        x = (u - bend["pole"]) / bend["reach"]
+        log = math.log(x) if x >= 0.25 else math.log(0.25) - (0.25 - x) / (0.5 - x)
+        u = bend["gain"] * log + bend["shift"]
+    angle = math.acos(u / math.sqrt(2 + u * u))
+    spline = stages["splines"] and stages["splines"][k]
+    return u + sum(c * math.cos(n * angle) for n, c in enumerate(spline, 1))
+
+
+def unwarped(stages, o, f):
+    if unwarp := stages["unwarps"] and stages["unwarps"][o]:
+        x = unwarp["rate"] * f + unwarp["shift"]
+        held = min(x, unwarp["top"])
+        return unwarp["pole"] + unwarp["reach"] * math.exp(held) * (1 + x - held)
+    return f
+
+
 class Reader:
     """Rows are dicts from column names to cells."""
 
@@ -51,14 +71,18 @@ class Reader:
     def outputs(self, row):
         net, raw = self.network, self.raw(row)
         z = [feature_value(feature, raw) for feature in self.document["features"]]
-        terms = list(zip([1, *z], net["trend"], strict=False))
+        stages = net["coordinates"] or defaultdict(list)
+        w = [warped(stages, k, u) for k, u in enumerate([z[k] for k in stages["read"]] or z)]
+        z = [sum(a * b for a, b in zip(row, w, strict=True)) for row in stages["matrix"]] or w
+        terms = list(zip([1, *w], net["trend"], strict=False))
         for center, radii, weights in zip(
-            net["centers"], net["radii"], net["weights"], strict=True
+            net["centers"], cycle(net["radii"]), net["weights"], strict=False
         ):
             axes = zip(z, center, radii * len(z) if len(radii) == 1 else radii, strict=True)
-            terms.append((math.exp(-sum(((x - c) / r) ** 2 for x, c, r in axes)), weights))
+            s = sum(((x - c) / r) ** 2 for x, c, r in axes)
+            terms.append((math.exp(-2 * s / (1 + math.sqrt(1 + net["roughness"] * s))), weights))
         y = [
-            offset + scale * sum(term * factors[o] for term, factors in terms)
+            offset + scale * unwarped(stages, o, sum(term * factors[o] for term, factors in terms))
             for o, (offset, scale) in enumerate(zip(net["offset"], net["scale"], strict=True))
         ]
         if self.document["classes"] is None:

@@ -4,24 +4,32 @@ import copy
 import json
 import os
 import random
+import tempfile
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pytest
 from model.file_reader import checksum
+from network.learned import with_stages
 from released.cases import FILES, N_TRAINING, search, table
 
 from rbfront import load
 from rbfront.cli.summary import describe, front_lines
-from rbfront.model.file import read_model
+from rbfront.model.file import read_model, write_model
 
 ROWS = table()[:N_TRAINING]
 GONE = object()
+RICH = ("front", "coordinates", "support", "forecasting")
 VALUES = [GONE, None, True, 0, 1, -1, 99, 10**30, 0.5, -1e30, 1e308, 5e-324, np.nan, np.inf]
 VALUES += ["", "x", "linear", "category", "<U999999999", [], [0], [[]], [[1.0]], {}, {"x": 1}]
 
 
 def parsed(name):
+    if name == "learned.json":
+        with tempfile.TemporaryDirectory() as folder:
+            write_model(with_stages(read_model(FILES / "regressor.json")), Path(folder, name))
+            return json.loads(Path(folder, name).read_bytes())
     return json.loads((FILES / name).read_bytes())
 
 
@@ -61,6 +69,13 @@ def signed(document, path):
         ("regressor", ("support", "features", 0, "column"), 99, "column that is not there"),
         ("regressor", ("support", "radii", 0), 0, "radii must be positive"),
         ("regressor", ("settings", "n_jobs"), "x", "n_jobs must be"),
+        ("learned", ("front", 1, "roughness"), -1, r"\$.front\[1\].roughness"),
+        ("learned", ("front", 1, "coordinates", "read", 0), 99, "features .* do not match"),
+        ("learned", ("front", 1, "coordinates", "bends", 0), GONE, "do not form a network"),
+        ("learned", ("front", 1, "coordinates", "bends", 0, "reach"), 0, "must not be zero"),
+        ("learned", ("front", 1, "coordinates", "matrix", 0, 0), 1e308, "of a usual size"),
+        ("learned", ("front", 1, "coordinates", "splines"), [0.5], "do not form a network"),
+        ("learned", ("front", 1, "coordinates", "unwarps", 0, "top"), GONE, "field `top`"),
         ("newrb", ("settings", "search", "settings", "spread"), -1, "spread must be"),
         ("classifier", ("classes", "labels", 0), GONE, "do not form a network"),
         ("classifier", ("classes", "dtype"), "<U999999999", r"\$.classes.dtype"),
@@ -103,7 +118,7 @@ def some_place(document, rng):
     place, part = [], dict(list(document.items())[3:])  # Without the header
     while isinstance(part, dict | list) and part and (not place or rng.random() < 0.85):
         keys = list(part) if isinstance(part, dict) else range(len(part))
-        big = [key for key in keys if key in ("front", "support", "forecasting") and part[key]]
+        big = [key for key in keys if key in RICH and part[key]]
         place.append(rng.choice([*keys, *big * 4]))
         part = part[place[-1]]
     return place
@@ -122,7 +137,9 @@ def numbers_from(name, model):
     return found
 
 
-@pytest.mark.parametrize("name", ["regressor", "targets", "classifier", "forecaster", "newrb"])
+@pytest.mark.parametrize(
+    "name", ["regressor", "targets", "classifier", "forecaster", "newrb", "learned"]
+)
 def test_any_changed_field_gives_finite_numbers_or_one_error(name, tmp_path):
     """RBFRONT_FUZZ sets the number of changes, for a longer run."""
     document, rng, opened = parsed(f"{name}.json"), random.Random(0), []

@@ -10,10 +10,12 @@ from estimators.quick import classifier, hill_samples, regressor
 from hypothesis import given
 from hypothesis import strategies as st
 from model.file_reader import Reader, checksum
+from network.learned import STAGES, with_stages
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import KFold
 
 from rbfront import load
+from rbfront.model.file import write_model
 from rbfront.search import Memetic
 
 pytestmark = pytest.mark.filterwarnings("ignore:Column 'id' is ignored")
@@ -171,7 +173,7 @@ def test_a_cut_or_a_changed_byte_is_refused_or_harmless(saved, place, byte):
     ("change", "message"),
     [
         ({"chosen": 0, "flat": False}, "is damaged: it has changed"),
-        ({"version": 2}, "version 2, from a newer rbfront"),
+        ({"version": 3}, "version 3, from a newer rbfront"),
         ({"version": None}, "is damaged"),
         ({"format": "rbfront checkpoint"}, "is not an rbfront model file"),
     ],
@@ -205,3 +207,17 @@ def test_a_full_disk_leaves_the_old_model_whole(saved, tmp_path, monkeypatch):
         saved["classes"][0].save(path)
     assert list(tmp_path.iterdir()) == [path]
     assert_array_equal(outputs(load(path)), outputs(old))
+
+
+@pytest.mark.parametrize("name", ["two targets", "classes"])
+@pytest.mark.parametrize("stages", [STAGES, *([stage] for stage in STAGES)])
+def test_learned_stages_are_saved_whole_and_as_documented(saved, name, stages, tmp_path):
+    model = with_stages(saved[name][0].model_, stages)
+    write_model(model, tmp_path / "model")
+    loaded, document = load(tmp_path / "model"), json.loads((tmp_path / "model").read_bytes())
+    raw = loaded.to_raw(NEW)
+    for member in model.front:
+        expected, reader = member.network.predict(raw), Reader(document, member.n_units)
+        assert_array_equal(loaded.select(member.n_units).network_.predict(raw), expected)
+        errors = ([reader.outputs(row) for row in RECORDS] - expected) / member.network.scale
+        assert abs(errors).max() < 1e-11

@@ -148,7 +148,8 @@ def test_every_copy_is_equal_and_read_only(copied):
     original, X = mixed(rng, classifying=True), mixed_rows(rng)
     expected, twin = original.predict(X), copied(original)
     assert_array_equal(twin.predict(X), expected)
-    for array in (*vars(twin.core).values(), twin.offset, twin.scale):
+    core = twin.core
+    for array in (core.centers, core.radii, core.weights, core.trend, twin.offset, twin.scale):
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 0
 

@@ -7,9 +7,11 @@ import numpy as np
 from rbfront.model.front import Member, error_column
 from rbfront.model.intervals import LEVELS
 from rbfront.model.model import Model
-from rbfront.network import Network
+from rbfront.network import Network, Predictor
+from rbfront.network.warps import Log
 
 _LARGEST_OUTPUT = 1e305  # Leaves room for rows a thousand deviations out.
+_LONGEST_SPLINE = 64
 
 
 def require(holds: object, rule: str) -> None:
@@ -18,9 +20,16 @@ def require(holds: object, rule: str) -> None:
 
 
 def check_network(network: Network, n_inputs: int, n_outputs: int) -> None:
-    fits = (network.n_inputs, network.n_outputs) == (n_inputs, n_outputs)
+    coordinates = network.coordinates
+    fits = coordinates.can_read(network.n_inputs, n_inputs) and network.n_outputs == n_outputs
     require(fits, f"a network must have {n_inputs} inputs and {n_outputs} outputs")
     require((network.radii >= sys.float_info.min).all(), "a unit's radii must be positive")
+    reaches = [bend.reach for bend in coordinates.bends if isinstance(bend, Log)]
+    require(all(abs(reach) >= 1e-100 for reach in reaches), "a bend's reach must not be zero")
+    usual = all((abs(part) <= 1e100).all() for part in (coordinates.splines, coordinates.matrix))
+    require(usual, "a network's splines and matrix must be of a usual size")
+    short = coordinates.splines.shape[1] <= _LONGEST_SPLINE
+    require(short, f"a spline has at most {_LONGEST_SPLINE} coefficients")
 
 
 def check_model(model: Model) -> None:
@@ -49,10 +58,8 @@ def _check_member(member: Member, model: Model) -> None:
     network, targets = member.network, model.targets
     n_outputs = len(targets if model.classes is None else model.classes)
     check_network(network.core, len(network.features), n_outputs)
-    reach = np.array([abs(f.gain) + abs(f.shift) + abs(f.fill) for f in network.features])
     with np.errstate(over="ignore", invalid="ignore"):
-        largest = abs(network.bias) + abs(network.weights).sum(axis=0) + reach @ abs(network.slopes)
-    require((largest <= _LARGEST_OUTPUT).all(), "a network's outputs overflow")
+        require(_stays_finite(network), "a network's outputs overflow")
 
     needed = {"train_error", "validation_error", "validation_se"}
     measured = ["train_error"] + ["validation_error"] * (member.calibration is not None)
@@ -64,3 +71,16 @@ def _check_member(member: Member, model: Model) -> None:
         require(tuple(map(np.shape, parts)) == shapes, f"a calibration needs the shapes {shapes}")
         usable = all(((part >= 0) & (part <= _LARGEST_OUTPUT)).all() for part in parts)
         require(usable, "a calibration must not be negative, nor overflow")
+
+
+def _stays_finite(network: Predictor) -> bool:
+    """Follow a bound on the features of usual rows through each stage."""
+    coordinates = network.core.coordinates
+    reach = np.array([abs(f.gain) + abs(f.shift) + abs(f.fill) for f in network.features])
+    warped = abs(coordinates.bent(np.outer(reach, [-1, 1]))).max(axis=1)
+    if coordinates.splines.size:
+        warped += abs(coordinates.splines).sum(axis=1)
+    sums = abs(network.bias) + abs(network.weights).sum(axis=0) + warped @ abs(network.slopes)
+    outputs = [u.value(np.array([-s, s])) for u, s in zip(network.unwarps, sums, strict=True)]
+    parts = coordinates.mapped(warped), sums, outputs
+    return all((np.abs(part) <= _LARGEST_OUTPUT).all() for part in parts)

@@ -2,19 +2,18 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from rbfront.model.migrations import MIGRATIONS
 from rbfront.model.writing import PathLike, write_text
 
-VERSION = 1
-# For each (kind, older version), a function from that version's JSON to the next one's
-MIGRATIONS: dict[tuple[str, int], Callable[[dict[str, Any]], dict[str, Any]]] = {}
 _REFUSALS = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
+VERSION = 2
 
 
 def write_document(path: PathLike, kind: str, document: Any) -> None:

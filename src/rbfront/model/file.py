@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import msgspec
 import numpy as np
-from msgspec.structs import asdict, astuple
+from msgspec.structs import asdict, astuple, replace
 
 from rbfront.data.columns import Column
 from rbfront.model import schema
@@ -14,9 +14,10 @@ from rbfront.model.document import read_document, refusing_damage, write_documen
 from rbfront.model.front import Front, Member
 from rbfront.model.labels import classes_from, saved_classes
 from rbfront.model.model import Model
+from rbfront.model.networks import network_from, saved_network
 from rbfront.model.support import Support
 from rbfront.model.writing import PathLike
-from rbfront.network import Feature, Network, Predictor
+from rbfront.network import Feature, Predictor
 
 _ROUNDING_RADIUS = 1e-7  # A little over the error of a distance between standardised rows
 
@@ -81,7 +82,7 @@ def _with_nan(row: schema.Measures) -> dict[str, float]:
 
 def _saved_member(member: Member) -> schema.SavedMember:
     return schema.SavedMember(
-        **vars(member.network.core),
+        **asdict(saved_network(member.network.core)),
         offset=member.network.offset,
         scale=member.network.scale,
         errors=_without_nan(member.errors),
@@ -100,8 +101,11 @@ def _model_from(saved: schema.SavedModel) -> Model:
     n_outputs = len(saved.targets if classes is None else classes)
 
     def member(entry: schema.SavedMember) -> Member:
-        units = _matrix(entry.centers, len(features)), _matrix(entry.radii, 1)
-        core = Network(*units, _matrix(entry.weights, n_outputs), _matrix(entry.trend, n_outputs))
+        stages = entry.coordinates
+        n_dimensions = (stages and (len(stages.matrix) or len(stages.read))) or len(features)
+        widths = {"centers": n_dimensions, "radii": 1, "weights": n_outputs, "trend": n_outputs}
+        shaped = {name: _matrix(getattr(entry, name), width) for name, width in widths.items()}
+        core = network_from(replace(entry, **shaped))
         outputs = entry.offset, entry.scale, classes is not None
         network = Predictor(len(saved.columns), features, core, *outputs)
         return Member(network, _with_nan(entry.errors), entry.calibration)

@@ -37,11 +37,39 @@ class SavedClasses(Struct):
     dtype: Annotated[str, Meta(pattern=r"^[<>|][biufOSUMm]\d{0,5}(\[\w+\])?$")]
 
 
-class SavedMember(Struct):
+class SavedLog(Struct):
+    pole: Scaled
+    reach: Scaled
+    gain: Scaled
+    shift: Scaled
+
+
+class SavedExp(Struct):
+    pole: Scaled
+    reach: Scaled
+    rate: Scaled
+    shift: Scaled
+    top: Scaled
+
+
+class SavedCoordinates(Struct):
+    read: tuple[Count, ...]
+    bends: list[SavedLog | None]
+    splines: np.ndarray
+    matrix: np.ndarray
+    unwarps: list[SavedExp | None]
+
+
+class SavedNetwork(Struct):
     centers: np.ndarray
     radii: np.ndarray
     weights: np.ndarray
     trend: np.ndarray
+    roughness: Annotated[float, Meta(ge=0, le=1e100)]
+    coordinates: SavedCoordinates | None
+
+
+class SavedMember(SavedNetwork):
     offset: np.ndarray
     scale: np.ndarray
     errors: Measures

@@ -39,6 +39,10 @@ class Coordinates:
         return Coordinates, tuple(getattr(self, entry.name) for entry in fields(self))
 
     @property
+    def is_plain(self) -> bool:
+        return not any(len(getattr(self, entry.name)) for entry in fields(self))
+
+    @property
     def n_params(self) -> int:
         """A logarithm or exponential has one, its pole. The rest only rescales it."""
         curved = sum(not warp.is_identity for warp in (*self.bends, *self.unwarps))
@@ -55,12 +59,24 @@ class Coordinates:
             and len(self.unwarps) in (0, n_outputs)
         )
 
+    def can_read(self, n_read: int, n_inputs: int) -> bool:
+        """Whether a network that reads `n_read` inputs finds them among `n_inputs`."""
+        if not self.read:
+            return n_read == n_inputs
+        return len(set(self.read) & set(range(n_inputs))) == n_read
+
     def warps(self, k: int) -> tuple[Transform, ...]:
         """What the `k`-th of the inputs that are read passes through, in order."""
         warps = [bend for bend in self.bends[k : k + 1] if not bend.is_identity]
         if self.splines.size and self.splines[k].any():
             warps.append(Spline(tuple(np.trim_zeros(self.splines[k], "b").tolist())))
         return tuple(warps)
+
+    def warp(self, k: int, u: Any) -> Any:
+        """w for the `k`-th of the inputs that are read, of numbers or an expression."""
+        for warp in self.warps(k):
+            u = warp.value(u)
+        return u
 
     def bent(self, inputs: np.ndarray) -> np.ndarray:
         return _each("value", self.bends, inputs[list(self.read)] if self.read else inputs)

@@ -4,6 +4,7 @@ Every language has + - * /, ==, and NumPy's `square` and `FUNCTIONS`, and nothin
 """
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -62,15 +63,39 @@ class Language(ABC):
     @abstractmethod
     def apply(self, operation: Any, *terms: Any) -> Any: ...
 
+    def share(self, term: Any) -> Any:
+        """What stands for a term that is used more than once."""
+        return term
+
     def translate(self, expression: Any) -> Any:
-        if not isinstance(expression, Expression):
-            return self.constant(expression)
-        function, operands = expression.function, expression.operands
-        if function is None:
-            return operands[0]
-        if self.reciprocals and function is np.divide and not isinstance(operands[1], Expression):
-            return self.translate(operands[0] * (1 / operands[1]))
+        """Each part is translated once, however often the code used its result."""
+        uses, terms = _uses(expression, Counter()), {}
+
+        def translated(part: Any) -> Any:
+            if not isinstance(part, Expression) or part.function is None:
+                return part
+            if id(part) not in terms:
+                term = self._operate(part.function, [*map(translated, part.operands)])
+                terms[id(part)] = variable(self.share(term) if uses[id(part)] > 1 else term)
+            return terms[id(part)]
+
+        return self._term(translated(expression))
+
+    def _term(self, leaf: Any) -> Any:
+        return leaf.operands[0] if isinstance(leaf, Expression) else self.constant(leaf)
+
+    def _operate(self, function: Any, leaves: list[Any]) -> Any:
+        if self.reciprocals and function is np.divide and not isinstance(leaves[1], Expression):
+            return self.translate(leaves[0] * (1 / leaves[1]))
         if function in self.operations:
-            return self.apply(self.operations[function], *map(self.translate, operands))
-        shared = (variable(self.translate(x)) if isinstance(x, Expression) else x for x in operands)
-        return self.translate(_SUBSTITUTES[function](*shared))
+            return self.apply(self.operations[function], *map(self._term, leaves))
+        return self.translate(_SUBSTITUTES[function](*leaves))
+
+
+def _uses(part: Any, counts: Counter[int]) -> Counter[int]:
+    if isinstance(part, Expression) and part.function is not None:
+        counts[id(part)] += 1
+        if counts[id(part)] == 1:
+            for operand in part.operands:
+                _uses(operand, counts)
+    return counts

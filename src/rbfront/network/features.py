@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rbfront.network.compiled.kernels import CONSTANT, INPUT, OPERATIONS, encoder
-from rbfront.network.expression import Language, variable
+from rbfront.network.compiled.kernels import PROGRAM_AT, encoder
+from rbfront.network.compiled.programs import n_slots, padded, program_of
 from rbfront.network.transforms import TRANSFORMS, Transform
 from rbfront.network.units import BLOCK
 
@@ -41,33 +40,18 @@ class Feature(NamedTuple):
         return np.where(np.isnan(x), np.nan, slope)
 
 
-class _Steps(Language):
-    """The kernels' stack machine. A step is (operation, place on the stack, constant)."""
-
-    operations = OPERATIONS
-
-    def constant(self, value: float) -> np.ndarray:
-        return np.array([[CONSTANT, 0, value]])
-
-    def apply(self, operation: int, *terms: np.ndarray) -> np.ndarray:
-        raised = [np.add(steps, [0, place, 0]) for place, steps in enumerate(terms)]
-        return np.vstack([*raised, [operation, 0, 0]])
-
-
 @lru_cache
-def _steps(transform: Transform) -> list[float]:
-    steps = _Steps().translate(transform.value(variable(np.array([[INPUT, 0, 0]]))))
-    return [len(steps), *steps.ravel().tolist()]
+def _program(transform: Transform) -> list[float]:
+    return program_of(transform.value)
 
 
 def feature_table(features: Sequence[Feature]) -> np.ndarray:
-    """A row a feature: its numbers, how many steps its transform has, and those steps."""
-    rows = [(f.column, *f[2:7], *_steps(f.transform)) for f in features]
-    return np.array([*zip_longest(*rows, fillvalue=0)], np.float64, ndmin=2).T.copy()
+    """A row a feature: its numbers, and its transform's program."""
+    return padded((f.column, *f[2:7], *_program(f.transform)) for f in features)
 
 
 def stack_height(table: np.ndarray) -> int:
-    return int(table[:, 8::3].max(initial=0)) + 2
+    return n_slots(table[:, PROGRAM_AT:]) + 1
 
 
 def encode(features: Sequence[Feature], raw: np.ndarray) -> np.ndarray:

@@ -2,19 +2,24 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from rbfront.network.compiled.kernels import evaluator
 from rbfront.network.compiled.lanes import MOST_LANES, aligned
+from rbfront.network.compiled.programs import n_slots, padded, program_of
 from rbfront.network.features import Feature, encode, feature_table, stack_height
 from rbfront.network.network import Network, frozen
+from rbfront.network.transforms import Linear, Transform
 from rbfront.network.units import BLOCK, pack_units
+from rbfront.network.warps import Exp
 
 # Rows handled at a time, which bounds working memory.
 CHUNK = 16_384
+# Learned coordinates hold a feature within this, so that no warp or matrix meets an infinity.
+FARTHEST = 1e100
 
 
 def row_chunks(n_rows: int, size: int = CHUNK) -> list[slice]:
@@ -44,7 +49,7 @@ class Predictor:
         for name in ("offset", "scale"):
             object.__setattr__(self, name, frozen(getattr(self, name)))
         if not (
-            len(self.features) == self.core.n_inputs
+            self.core.coordinates.can_read(self.core.n_inputs, len(self.features))
             and all(0 <= feature.column < self.n_columns for feature in self.features)
             and self.offset.shape == self.scale.shape == (self.core.n_outputs,)
         ):
@@ -59,19 +64,42 @@ class Predictor:
         return self.core.n_units
 
     @property
+    def read_features(self) -> tuple[Feature, ...]:
+        """Those that this network depends on, in the order of its warps and slopes."""
+        return tuple(self.features[k] for k in self.core.coordinates.read) or self.features
+
+    @property
     def weights(self) -> np.ndarray:
-        """(units, outputs), in the target's units."""
-        return self.core.weights * self.scale
+        """(units, outputs), in the units of what `unwarps` take."""
+        return self.core.weights * self._ends[0]
 
     @property
     def slopes(self) -> np.ndarray:
-        """(features, outputs), in the target's units."""
-        return self.core.slopes * self.scale
+        """(features that are read, outputs), in the units of what `unwarps` take."""
+        return self.core.slopes * self._ends[0]
 
     @property
     def bias(self) -> np.ndarray:
-        """(outputs,), in the target's units."""
-        return self.core.bias * self.scale + self.offset
+        """(outputs,), in the units of what `unwarps` take."""
+        return self.core.bias * self._ends[0] + self._ends[1]
+
+    @property
+    def unwarps(self) -> tuple[Transform, ...]:
+        """From each output's sum to the target's units: nothing, or an `Exp` of the sum itself."""
+        return self._ends[2]
+
+    @cached_property
+    def _ends(self) -> tuple[np.ndarray, np.ndarray, tuple[Transform, ...]]:
+        """The factors and shifts that move into the core's sums, and what is then left to do."""
+        factors, shifts = self.scale.copy(), self.offset.copy()
+        unwarps: list[Transform] = [Linear()] * len(factors)
+        for o, unwarp in enumerate(self.core.coordinates.unwarps):
+            if isinstance(unwarp, Exp):
+                scale, offset = float(self.scale[o]), float(self.offset[o])
+                pole, reach = unwarp.pole * scale + offset, unwarp.reach * scale
+                unwarps[o] = Exp(pole, reach, 1.0, 0.0, unwarp.top)
+                factors[o], shifts[o] = unwarp.rate, unwarp.shift
+        return factors, shifts, tuple(unwarps)
 
     def predict(self, X: Any, n_threads: int = 1) -> np.ndarray:
         """Return (rows,) for one target, else (rows, targets or classes). X may be a single row."""
@@ -94,12 +122,15 @@ class Predictor:
         out = np.zeros((len(X), self.core.n_outputs, self.n_columns))
         for rows in row_chunks(len(X), 8 * BLOCK):
             raw = X[rows].astype(np.float64)
-            by_feature = self.core.gradient(encode(self.features, raw)) * self.scale[:, None]
+            inputs = encode(self.features, raw)
+            inputs = inputs if self.core.coordinates.is_plain else _held(inputs)
+            by_feature = self.core.gradient(inputs) * self.scale[:, None]
             if self.softmax:
                 p = self.predict(raw)[:, :, None]
                 by_feature = p * (by_feature - (p * by_feature).sum(axis=1, keepdims=True))
             for k, feature in enumerate(self.features):
-                slope = feature.slope(raw[:, feature.column])
+                with np.errstate(over="ignore"):  # A slope is finite even at infinity.
+                    slope = feature.slope(raw[:, feature.column])
                 out[rows, :, feature.column] += by_feature[:, :, k] * slope[:, None]
         return out if self.softmax or out.shape[1] > 1 else out[:, 0]
 
@@ -133,6 +164,23 @@ class Predictor:
         slopes = [self.slopes] if len(self.core.trend) > 1 else []
         weights = np.vstack([self.weights, *slopes, self.bias])
         units = pack_units(self.core.centers, self.core.radii, self.core.roughness)
-        table = feature_table(self.features)
-        height = len(table) + max(stack_height(table), 1 + len(self.offset))
-        return height, tuple(map(frozen, (table, units, units.T, weights)))
+        table, warps = feature_table(self.read_features), self._warp_programs()
+        matrix = self.core.coordinates.matrix
+        stack = max(stack_height(table), n_slots(warps))
+        height = len(table) + len(matrix) + len(self.offset) + stack
+        return height, tuple(map(frozen, (table, warps, matrix, units, units.T, weights)))
+
+    def _warp_programs(self) -> np.ndarray:
+        coordinates = self.core.coordinates
+        if coordinates.is_plain:
+            return padded([])
+
+        def warp(k: int, u: Any) -> Any:
+            return coordinates.warp(k, _held(u))
+
+        inputs = [program_of(partial(warp, k)) for k in range(self.core.n_inputs)]
+        return padded([*inputs, *(program_of(unwarp.value) for unwarp in self.unwarps)])
+
+
+def _held(u: Any) -> Any:
+    return np.minimum(np.maximum(u, -FARTHEST), FARTHEST)

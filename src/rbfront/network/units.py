@@ -15,7 +15,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rbfront.network.compiled.compiling import inlined, inner, kernel
-from rbfront.network.compiled.lanes import LANES, broadcast, decayed, load, root_of_sum, store
+from rbfront.network.compiled.lanes import (
+    LANES,
+    broadcast,
+    decayed,
+    load,
+    root_of_sum,
+    smaller,
+    store,
+)
 
 BLOCK = 256
 REACH = 80.0  # Beyond this s exports count a unit as zero, which keeps them clear of underflow.
@@ -29,6 +37,7 @@ def profile_expression(s: Any) -> Any:
 @inlined
 def profile(s: Any, roughness: float) -> Any:
     if roughness:
+        s = smaller(s, 1e200)  # Infinity would give NaN.
         s = 2.0 * s / (1.0 + root_of_sum(1.0, roughness * s))
     return decayed(s)
 

@@ -13,9 +13,9 @@ from rbfront.data.dataset import Dataset
 from rbfront.errors import ParameterError
 from rbfront.model.checks import check_network, require
 from rbfront.model.document import read_document, refusing_damage, write_document
-from rbfront.model.schema import Count
+from rbfront.model.networks import network_from, saved_network
+from rbfront.model.schema import Count, SavedNetwork
 from rbfront.model.writing import PathLike
-from rbfront.network import Network
 from rbfront.network.predictor import row_chunks
 from rbfront.search.base import State
 from rbfront.training.campaign import Standing
@@ -27,11 +27,11 @@ _LARGEST_SHARE_OF_TIME = 0.05
 
 
 class _SavedState(msgspec.Struct):
-    elites: list[Network]
+    elites: list[SavedNetwork]
     history: tuple[dict[str, int | float], ...]
     finished: bool
     choice: Count | None
-    population: tuple[Network, ...]
+    population: list[SavedNetwork]
     memory: dict[str, np.ndarray]
     first_generation: Count
 
@@ -139,13 +139,18 @@ def _read(path: PathLike) -> _Saved:
 def _saved_state(state: State) -> _SavedState:
     memory = vars(state.memory) if state.memory else {}
     arrays = {name: np.array(value, float) for name, value in memory.items()}
-    parts: dict[str, Any] = {"elites": list(state.elites.values()), "memory": arrays}
+    parts: dict[str, Any] = {
+        "elites": list(map(saved_network, state.elites.values())),
+        "population": list(map(saved_network, state.population)),
+        "memory": arrays,
+    }
     return _SavedState(**vars(state) | parts)
 
 
 def _state_from(saved: _SavedState, run: Run) -> State:
     parts: dict[str, Any] = {
-        "elites": {network.n_units: network for network in saved.elites},
+        "elites": {network.n_units: network for network in map(network_from, saved.elites)},
+        "population": tuple(map(network_from, saved.population)),
         "memory": run.search.recall(saved.memory) if saved.memory else None,
     }
     return State(**msgspec.structs.asdict(saved) | parts)

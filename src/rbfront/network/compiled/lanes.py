@@ -93,6 +93,35 @@ zero_where_negative = _lanewise(
     lambda ir, a, b: ir.select(ir.fcmp_ordered("<", b, _FLOATS(None)), _FLOATS(None), a)
 )
 broadcast = _lanewise(lambda ir, a, b: a)
+# These two keep a NaN in the first.
+larger = _lanewise(lambda ir, a, b: ir.select(ir.fcmp_ordered("<", a, b), b, a))
+smaller = _lanewise(lambda ir, a, b: ir.select(ir.fcmp_ordered(">", a, b), b, a))
+one_where_equal = _lanewise(lambda ir, a, b: ir.uitofp(ir.fcmp_ordered("==", a, b), _FLOATS))
+_nan_unless_positive = _lanewise(
+    lambda ir, a, b: ir.select(
+        ir.fcmp_ordered(">=", b, _FLOATS(None)), a, _FLOATS([math.nan] * LANES)
+    )
+)
+
+
+def _octaves(builder: Any, values: Any, least: Any) -> Any:
+    """The integer k for which values / 2^k lies from `least` up to twice that."""
+    apart = builder.sub(builder.bitcast(values, _INTEGERS), builder.bitcast(least, _INTEGERS))
+    return builder.ashr(apart, _INTEGERS([52] * LANES))
+
+
+def _mantissa(builder: Any, values: Any, least: Any) -> Any:
+    exponents = builder.shl(_octaves(builder, values, least), _INTEGERS([52] * LANES))
+    return builder.bitcast(builder.sub(builder.bitcast(values, _INTEGERS), exponents), _FLOATS)
+
+
+def _exponent(builder: Any, values: Any, least: Any) -> Any:
+    # Few processors convert 64-bit integers in vectors.
+    narrow = builder.trunc(_octaves(builder, values, least), ir.VectorType(ir.IntType(32), LANES))
+    return builder.sitofp(narrow, _FLOATS)
+
+
+_mantissa_from, _exponent_from = _lanewise(_mantissa), _lanewise(_exponent)
 
 
 def _root_of_sum(builder: Any, a: Any, b: Any) -> Any:
@@ -177,3 +206,17 @@ def decayed(v: Any) -> Any:
     value = (((((c[9] * r + c[8]) * r + c[7]) * r + c[6]) * r + c[5]) * r + c[4]) * r + c[3]
     value = ((((value * r + c[2]) * r + c[1]) * r + c[0]) * r + 1.0) * r + 1.0
     return zero_where_negative(times_power_of_two(value, rounded), _LARGEST_EXPONENT - v)
+
+
+_ROOT_OF_HALF = math.sqrt(0.5)
+
+
+@inlined
+def logarithm(v: Any) -> Any:
+    """log(v) of lanes, to within 3 ulp. It levels off at ±710, where the normal floats end."""
+    m, k = _mantissa_from(v, _ROOT_OF_HALF), _exponent_from(v, _ROOT_OF_HALF)
+    f = (m - 1.0) / (m + 1.0)  # log(m) = 2 atanh(f), and |f| < 0.172.
+    g = f * f
+    tail = ((((2 / 19 * g + 2 / 17) * g + 2 / 15) * g + 2 / 13) * g + 2 / 11) * g + 2 / 9
+    tail = (((tail * g + 2 / 7) * g + 2 / 5) * g + 2 / 3) * g
+    return _nan_unless_positive(k * _LN2_HIGH + (2.0 * f + (f * tail + k * _LN2_LOW)), v)

@@ -1,0 +1,27 @@
+"""From the JSON of each older version of a file to that of the next."""
+
+from collections.abc import Callable
+from typing import Any
+
+Content = dict[str, Any]
+
+
+def _plain(networks: list[Content]) -> list[Content]:
+    return [network | {"roughness": 0.0, "coordinates": None} for network in networks]
+
+
+def _model_from_1(content: Content) -> Content:
+    return content | {"front": _plain(content["front"])}
+
+
+def _checkpoint_from_1(content: Content) -> Content:
+    def migrated(state: Content) -> Content:
+        return state | {name: _plain(state[name]) for name in ("elites", "population")}
+
+    return content | {"states": [list(map(migrated, run)) for run in content["states"]]}
+
+
+MIGRATIONS: dict[tuple[str, int], Callable[[Content], Content]] = {
+    ("model", 1): _model_from_1,
+    ("checkpoint", 1): _checkpoint_from_1,
+}
