@@ -189,3 +189,12 @@ def test_demo_prints_test_errors(cli, output):
     problem = load_problem("noisy_f5")
     error = np.sqrt(np.mean((load(output).predict(problem.X_test) - problem.y_test) ** 2))
     assert float(row[-3]) == pytest.approx(error, rel=1e-3)
+
+
+def test_scales_periods_and_noise_are_options(fit, data, tmp_path):
+    path, options = tmp_path / "model.json", ("--scale", "LOAD=Linear", "--noise", "auto")
+    assert fit(data, path, *options, "--period", "shaft_speed=2").status == 0
+    assert (load(path).scales, load(path).periods) == ({"load": "linear"}, {"Shaft speed": 2})
+    assert "COLUMN=log or" in fit(data, path, "--scale", "load").error
+    assert "above 0" in fit(data, path, "--period", "load=0").error
+    assert "--noise 0 needs" in fit(data, path, "--noise", "0", "--shape", "axis").error

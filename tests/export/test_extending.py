@@ -16,8 +16,8 @@ from rbfront.data.columns import Column
 from rbfront.export import export
 from rbfront.export.arithmetic import TITLES, Arithmetic, Features, Sum, Units
 from rbfront.network import Feature
-from rbfront.network.features import encode
-from rbfront.network.transforms import TRANSFORMS, Transform
+from rbfront.network.features import TRANSFORMS, encode
+from rbfront.network.transforms import Transform
 
 pytestmark = pytest.mark.filterwarnings("ignore:The default load_merged_cells")  # From pandas
 

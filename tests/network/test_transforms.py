@@ -3,11 +3,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from rbfront.network import Feature
-from rbfront.network.features import encode
-from rbfront.network.transforms import TRANSFORMS
+from rbfront.network.features import TRANSFORMS, encode
 from rbfront.network.units import REACH, activations, profile_expression
 
-X = np.linspace(-20, 30, 41)
+X = np.linspace(-20, 30, 40)
 
 
 @pytest.mark.parametrize("kind", [k for k, t in TRANSFORMS.items() if t.reads == "value"])

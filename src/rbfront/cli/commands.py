@@ -133,13 +133,13 @@ def fit(
     check_output(checkpoint, "checkpoint", {"data": data}, "--checkpoint")
 
     from rbfront.cli.fitting import fit_and_save, make_estimator
-    from rbfront.cli.parameters import estimator_parameters
+    from rbfront.cli.parameters import columns_as_in, estimator_parameters
     from rbfront.cli.samples import take_samples
 
     parameters = estimator_parameters(fitting, settings) | {"checkpoint": checkpoint}
-    samples = take_samples(
-        open_table(data, reading), target or (), ignore or (), task, weight, group
-    )
+    table = open_table(data, reading)
+    samples = take_samples(table, target or (), ignore or (), task, weight, group)
+    parameters |= columns_as_in(table, parameters)
     estimator = make_estimator(samples, parameters, class_weight or ())
     fit_and_save(estimator, samples, output, scheduler)
 
@@ -269,7 +269,7 @@ def forecast(
     check_output(save, "model", inputs, "--save")
 
     from rbfront.cli.forecasting import Roles, forecast_table, new_forecaster, saved_forecaster
-    from rbfront.cli.parameters import estimator_parameters
+    from rbfront.cli.parameters import columns_as_in, estimator_parameters
 
     own = {"lags": lags, "horizon": horizon, "difference": difference, "limits": limits}
     own = {name: value for name, value in own.items() if value is not None}
@@ -281,5 +281,7 @@ def forecast(
     else:
         forecaster = new_forecaster(estimator_parameters(fitting, settings), own)
     table, later = open_table(data, reading), open_table(future, reading) if future else None
+    if saved is None and forecaster.regressor:
+        forecaster.regressor.set_params(**columns_as_in(table, parameters))
     roles = Roles.of(table, columns, saved)
     write_results(forecast_table(forecaster, table, roles, later, steps, save), output)

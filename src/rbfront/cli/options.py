@@ -48,6 +48,14 @@ class FitOptions:
     regularization: Annotated[
         str | None, option("X", "auto, or a strength; 0 turns off every prior.")
     ] = None
+    scales: Annotated[
+        list[str] | None, option("COLUMN=NAME", "log or linear. Repeatable.", "--scale", "--scales")
+    ] = None
+    periods: Annotated[
+        list[str] | None,
+        option("COLUMN=X", "An input's period. Repeatable.", "--period", "--periods"),
+    ] = None
+    noise: Annotated[str | None, option("X", "auto, or 0 for exact samples.")] = None
     row_numbers: Annotated[
         str | None, option("NAME", "auto ignores a column that numbers the rows; or keep.")
     ] = None

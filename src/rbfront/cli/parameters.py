@@ -1,13 +1,15 @@
 """From options to an estimator's parameters."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from rbfront.cli.options import FitOptions, SearchOptions, changed, flag
 from rbfront.estimators.regressor import RBFRegressor
+from rbfront.files import Table
 from rbfront.search import SEARCHES, Search
-from rbfront.training.settings import Settings
+from rbfront.training.settings import SCALES, Settings
 
 
 def estimator_parameters(options: FitOptions, settings: SearchOptions) -> dict[str, Any]:
@@ -17,18 +19,31 @@ def estimator_parameters(options: FitOptions, settings: SearchOptions) -> dict[s
     if options.jobs == 0:
         raise ValueError("--jobs must be 1 or more, or -1 for all cores; got 0.")
     parameters = {name: value for name, value in vars(options).items() if value is not None}
-    for name in parameters.keys() & {"search", "shape", "trend", "cv", "regularization"}:
+    for name in parameters.keys() & {"search", "shape", "trend", "cv", "regularization", "noise"}:
         parameters[name] = parameters[name].lower()
     if options.cv is not None:
         parameters["cv"] = _folds(parameters["cv"])
     if parameters.get("regularization", "auto") != "auto":
         parameters["regularization"] = _number("--regularization", parameters["regularization"])
+    if parameters.get("noise", "auto") != "auto":
+        parameters["noise"] = _number("--noise", parameters["noise"])
+    parameters["scales"] = _by_column("--scale", options.scales, "log or COLUMN=linear", _scale)
+    parameters["periods"] = _by_column("--period", options.periods, "X, with X above 0", _period)
     parameters["random_state"] = parameters.pop("seed", None)
     parameters["n_jobs"] = parameters.pop("jobs")
     parameters["verbose"] = int(parameters.pop("progress", sys.stderr.isatty()))
     parameters["search"] = _search(parameters["search"], settings)
     Settings.of(RBFRegressor(**parameters).get_params(deep=False))
     return parameters
+
+
+def columns_as_in(table: Table, parameters: dict[str, Any]) -> dict[str, Any]:
+    """`scales` and `periods`, with their columns spelled as the table does."""
+    return {
+        name: {table.find(column): value for column, value in parameters[name].items()}
+        for name in ("scales", "periods")
+        if parameters[name]
+    }
 
 
 def class_weights(entries: Sequence[str], classes: Sequence[Any]) -> dict[Any, float] | str:
@@ -65,6 +80,28 @@ def _search(name: str, options: SearchOptions) -> str | Search:
             operator.strip(): _number("--operators", rate or "1") for operator, _, rate in rated
         }
     return SEARCHES[name](**given) if given else name
+
+
+def _by_column(
+    option: str, entries: list[str] | None, expected: str, read: Callable[[str], Any]
+) -> dict[str, Any] | None:
+    found = {}
+    for entry in entries or ():
+        column, _, text = entry.rpartition("=")
+        if not column or (value := read(text.strip().lower())) is None:
+            raise ValueError(f"{option} must be COLUMN={expected}; got {entry!r}.")
+        found[column.strip()] = value
+    return found or None
+
+
+def _scale(text: str) -> str | None:
+    return text if text in SCALES else None
+
+
+def _period(text: str) -> float | None:
+    with suppress(ValueError):
+        return _number("--period", text) or None
+    return None
 
 
 def _folds(text: str) -> str | int | None:

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from rbfront.data.cells import row_name
 from rbfront.data.columns import Column
 
 
@@ -22,6 +24,7 @@ class Dataset:
     weights: np.ndarray | None = None  # From `scaled_weights`
     groups: Any = None
     kept: np.ndarray | None = None  # A mask of the caller's rows, if zero weights dropped any
+    index: Any = None  # The caller's labels for all of their rows, if they have any
 
     def __len__(self) -> int:
         return len(self.raw)
@@ -30,6 +33,10 @@ class Dataset:
     def outputs(self) -> tuple[Any, ...]:
         """What a network has an output for: each target, or each class."""
         return self.targets if self.classes is None else tuple(self.classes.tolist())
+
+    def row_name(self, row: int) -> str:
+        place = int(row if self.kept is None else np.flatnonzero(self.kept)[row])
+        return row_name(pd.RangeIndex(place + 1) if self.index is None else self.index, place)
 
     def wanted(self, rows: np.ndarray | slice) -> np.ndarray:
         """(rows, outputs): the targets, one-hot for classes."""

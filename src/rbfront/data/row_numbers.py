@@ -7,6 +7,7 @@ below never depends on the order of the rows, so a shuffled part of a file is ju
 
 import math
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -31,8 +32,8 @@ _YEARS = 1500, 2200
 _TO_KEEP = 'If it is a real input, pass row_numbers="keep", or give it a name such as "step".'
 
 
-def without_row_numbers(data: Dataset) -> Dataset:
-    """Mark the columns that number the rows as ignored, and warn of those that may."""
+def without_row_numbers(data: Dataset, real: Collection[int] = ()) -> Dataset:
+    """Ignore the columns that number the rows, and warn of any that may. Spare the `real` ones."""
     some = np.linspace(0, len(data) - 1, min(len(data), _ROWS_EXAMINED)).astype(int)
     sample = data.floats(some)
     varying = [k for k, values in enumerate(sample.T) if len(np.unique(values)) > 1]
@@ -41,6 +42,7 @@ def without_row_numbers(data: Dataset) -> Dataset:
         k
         for k in varying
         if data.columns[k].kind == "number"
+        and k not in real
         and _are_whole_and_varied(sample[:, k])
         and not _TIME.fullmatch(words[k])
     ]

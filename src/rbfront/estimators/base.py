@@ -31,6 +31,7 @@ from rbfront.model.writing import PathLike
 from rbfront.network import Predictor
 from rbfront.network.predictor import CHUNK
 from rbfront.search import SEARCHES, Search
+from rbfront.training.declared import Declared
 from rbfront.training.fitting import Fitted, fit_front
 from rbfront.training.scaler import scaled_weights
 from rbfront.training.settings import Settings, params_from
@@ -50,6 +51,9 @@ class RBFEstimator(BaseEstimator):
         min_units: int = 0,
         max_units: int | None = None,
         regularization: str | float = "auto",
+        scales: dict[str | int, str] | None = None,
+        periods: dict[str | int, float] | None = None,
+        noise: str | float = "auto",
         row_numbers: str = "auto",
         cv: Any = "auto",
         effort: float = 1.0,
@@ -66,6 +70,9 @@ class RBFEstimator(BaseEstimator):
         self.min_units = min_units
         self.max_units = max_units
         self.regularization = regularization
+        self.scales = scales
+        self.periods = periods
+        self.noise = noise
         self.row_numbers = row_numbers
         self.cv = cv
         self.effort = effort
@@ -116,6 +123,8 @@ class RBFEstimator(BaseEstimator):
         settings = Settings.of(self.get_params(deep=False))
         warm = getattr(self, "_warm", None) if self.warm_start else None
         data = self._dataset(X, y, sample_weight, groups)
+        if self.row_numbers != "keep":
+            data = without_row_numbers(data, Declared.of(settings, data).inputs)
         earlier = self.model_.columns if warm and data.named == self.model_.named else data.columns
         if data.columns != earlier and fit_within(data.columns, earlier):
             data = self._dataset(X, y, sample_weight, groups, earlier)
@@ -298,8 +307,8 @@ class RBFEstimator(BaseEstimator):
         columns = earlier or learn_columns(table, kept)
         raw = raw_numbers(table, columns, named, owner, kept)
         groups = read_groups(groups, table, kept)
-        data = Dataset(columns, named, raw, weights=weights, groups=groups, kept=kept, **fields)
-        return data if earlier or self.row_numbers == "keep" else without_row_numbers(data)
+        fields |= {"kept": kept, "index": getattr(table, "index", None)}
+        return Dataset(columns, named, raw, weights=weights, groups=groups, **fields)
 
 
 def _search_of(given: object) -> Search | None:

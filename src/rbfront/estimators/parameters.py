@@ -10,7 +10,7 @@ search : {"memetic", "moea", "de", "newrb"} or a settings object, default="memet
         to each. With a published method, each "auto" below means what that method does.
     shape : {"auto", "sphere", "axis"}, default="auto"
         "sphere" gives a unit one radius, in scaled inputs, and "axis" one radius for each input.
-        For the default search, "auto" is "axis" with heavy-tailed inputs compressed.
+        For the default search, "auto" also learns the coordinates that the units sit in.
     trend : {"auto", "none", "constant", "linear"}, default="auto"
         The term that is added to the units. For the default search, "auto" is "linear".
     min_units : int, default=0
@@ -21,6 +21,15 @@ search : {"memetic", "moea", "de", "newrb"} or a settings object, default="memet
     regularization : "auto" or float, default="auto"
         A multiplier of the default priors on weights, radii and centres: "auto" is 1 for the
         default search, and 0 turns off every prior.
+    scales : dict, optional
+        "log" or "linear" for inputs, by name or position, and for targets, by name. The scales of
+        the others are learned. A target's "log" needs the default search and shape.
+    periods : dict, optional
+        The period of inputs, by name or position, in which the model is to repeat exactly. That
+        of a time is in seconds.
+    noise : "auto" or 0, default="auto"
+        0 says that a regression's samples are exact, so that the chosen network passes through
+        them. It needs the default search and shape.
     row_numbers : {"auto", "keep"}, default="auto"
         "auto" ignores, with a warning, a numeric column that only numbers the rows. "keep" uses
         every numeric column.

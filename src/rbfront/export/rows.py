@@ -42,7 +42,7 @@ def example_row(model: Model) -> np.ndarray:
     centers = model.support.centers
     raw = _rows_at(model, centers[[np.linalg.norm(centers, axis=1).argmin()]])
     for feature in model.support.features:
-        if feature.transform.reads == "value":
+        if feature.transform.reads in ("value", "sine"):
             decimals = 2 - math.floor(math.log10(feature.scale))
             raw[0, feature.column] = round(float(raw[0, feature.column]), decimals)
     raw[0, [bool(column.categories) for column in model.columns]] = 0
@@ -57,6 +57,11 @@ def _rows_at(model: Model, points: np.ndarray) -> np.ndarray:
     for feature, z in zip(model.support.features, points.T, strict=True):
         if feature.transform.reads == "value":
             raw[:, feature.column] = feature.inverse(z)
+        elif feature.transform.reads == "sine":
+            sine = z - feature.shift
+        elif feature.transform.reads == "cosine":  # It follows its sine.
+            angle = np.arctan2(sine, z - feature.shift)
+            raw[:, feature.column] = feature.center + feature.scale * angle
     return raw
 
 

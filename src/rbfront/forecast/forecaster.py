@@ -15,10 +15,11 @@ from sklearn.utils.validation import check_is_fitted
 from rbfront.data.tables import warn
 from rbfront.errors import ParameterError
 from rbfront.estimators.regressor import RBFRegressor
+from rbfront.forecast.declared import DeclaredSeries
 from rbfront.forecast.envelope import Envelope
 from rbfront.forecast.lag_choice import LagChooser
 from rbfront.forecast.lags import Lagging
-from rbfront.forecast.memory import SeriesMemory
+from rbfront.forecast.memory import SeriesMemory, own_name
 from rbfront.forecast.saving import SavedSettings, forecasting_json, read_forecasting
 from rbfront.forecast.series import Externals, Record, read_series
 from rbfront.forecast.time_splits import fewest_rows, time_splits
@@ -95,16 +96,23 @@ class RBFForecaster(BaseEstimator):
         reading, externals = read_series(series, "series"), Externals.learn(exog)
         record = externals.beside(reading, exog)
         envelope = Envelope.of(record.values)
-        with serial_blas():
-            lagging = self._lagging(record, externals, envelope, settings.trend == "linear")
-        steps = _training_steps(record, lagging)
         name = None if reading.name is None else str(reading.name)
+        declared = DeclaredSeries(settings, own_name(name, externals), externals)
+        drifts = bool(envelope.drift) and not declared.needs_levels
+        with serial_blas():
+            lagging = self._lagging(record, externals, drifts, settings.trend == "linear")
+        if lagging.differenced and declared.needs_levels:
+            raise ParameterError(
+                "$difference cannot go with a logarithm or a period of the series.", "difference"
+            )
+        steps = _training_steps(record, lagging)
         memory = SeriesMemory(name, lagging, externals, envelope, record.tail(lagging.reach))
 
         # A published search reads "auto" as no validation, but a forecaster always wants it.
         cv = template.cv if settings.cv is None else settings.cv
         splits = time_splits(cv, steps, lagging.horizon)
         regressor = clone(copy.copy(template).set_params(cv=splits, row_numbers="keep"))
+        regressor.set_params(**declared.parameters(lagging))
         if template.max_time is not None:
             regressor.set_params(max_time=max(clock.remaining, 1e-3))
         if template.warm_start and hasattr(self, "memory_"):
@@ -242,7 +250,7 @@ class RBFForecaster(BaseEstimator):
         write_model(replace(self.regressor_.model_, forecasting=state), path)
 
     def _lagging(
-        self, record: Record, externals: Externals, envelope: Envelope, has_slope: bool
+        self, record: Record, externals: Externals, drifts: bool, has_slope: bool
     ) -> Lagging:
         if not is_number(self.horizon, 1, whole=True):
             raise ParameterError(
@@ -251,7 +259,7 @@ class RBFForecaster(BaseEstimator):
         if self.difference not in ("auto", True, False):
             raise ValueError(f"difference must be 'auto', True or False; got {self.difference!r}.")
         horizon, lags, automatic = int(self.horizon), self._given_lags(), self.difference == "auto"
-        differenced = bool(envelope.drift if automatic else self.difference)
+        differenced = drifts if automatic else bool(self.difference)
         if lags is not None:
             if automatic:  # Named lags stay as they are, if the network can follow a trend so.
                 differenced = differenced and not has_slope and len(lags) > 1

@@ -1,9 +1,12 @@
 """How a series becomes the rows of a regression, and how predictions are fed back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+
+from rbfront.data.columns import Column
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,34 @@ class Lagging:
             np.subtract(values[steps - delay], base, out=column)
         return columns.T
 
+    def target(self, name: str, values: np.ndarray, steps: np.ndarray) -> pd.Series:
+        changes = values[steps] - self.base(values, steps)
+        return pd.Series(changes, name=self.target_name(name))
+
+    def target_name(self, name: str) -> str:
+        return self._series_name(name, -self.horizon)
+
+    def own_names(self, name: str) -> list[str]:
+        return [self._series_name(name, lag) for lag in self.lags[self.differenced :]]
+
+    def external_names(self, column: Column) -> list[str]:
+        return [_at(column.name, lag) for lag in self.lags if column.kind != "ignored"]
+
+    def table(
+        self,
+        name: str,
+        values: np.ndarray,
+        columns: Sequence[Column],
+        exog: np.ndarray,
+        steps: np.ndarray,
+    ) -> pd.DataFrame:
+        """The regressor's named inputs: the series' lags, then those of each external input."""
+        cells = dict(zip(self.own_names(name), self.inputs(values, steps).T, strict=True))
+        for column, raw in zip(columns, exog.T, strict=True):
+            for lag, lagged in zip(self.lags, self.external_names(column), strict=False):
+                cells[lagged] = _cells(column, raw[steps - self.horizon - lag])
+        return pd.DataFrame(cells, copy=False)
+
     def fill(
         self,
         values: np.ndarray,
@@ -79,3 +110,17 @@ class Lagging:
                 free[block] = predict(rows[block])
             values[steps[block]] = np.minimum(np.maximum(free[block], lower[block]), upper[block])
         return (free < lower) | (free > upper)
+
+    def _series_name(self, name: str, lag: int) -> str:
+        return f"{_at(name, lag)}-{_at(name, self.lags[0])}" if self.differenced else _at(name, lag)
+
+
+def _at(name: str, lag: int) -> str:
+    return f"{name}[t{-lag:+d}]" if lag else f"{name}[t]"
+
+
+def _cells(column: Column, raw: np.ndarray) -> np.ndarray | pd.Categorical | pd.Index:
+    """The inverse of `Column.raw`."""
+    if column.kind == "category":
+        return pd.Categorical.from_codes(np.nan_to_num(raw, nan=-1).astype(int), column.categories)
+    return pd.to_datetime(raw, unit="s") if column.kind == "time" else raw

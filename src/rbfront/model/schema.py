@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from rbfront.model.intervals import Calibration
-from rbfront.network.transforms import TRANSFORMS
+from rbfront.network.features import TRANSFORMS
 
 Count = Annotated[int, Meta(ge=0)]
 Raw = Annotated[float, Meta(ge=-1e305, le=1e305)]  # In the caller's units

@@ -8,8 +8,19 @@ import numpy as np
 
 from rbfront.network.compiled.kernels import PROGRAM_AT, encoder
 from rbfront.network.compiled.programs import n_slots, padded, program_of
-from rbfront.network.transforms import TRANSFORMS, Transform
+from rbfront.network.transforms import Asinh, Cosine, Equals, Linear, Missing, Sine, Transform
 from rbfront.network.units import BLOCK
+from rbfront.network.warps import Log
+
+TRANSFORMS = {  # By their names in the model file
+    "linear": Linear(),
+    "asinh": Asinh(),
+    "log": Log(pole=0.0, reach=1.0, gain=1.0, shift=0.0),
+    "sine": Sine(),
+    "cosine": Cosine(),
+    "equals": Equals(),
+    "missing": Missing(),
+}
 
 
 class Feature(NamedTuple):

@@ -9,7 +9,7 @@ import numpy as np
 
 @dataclass(frozen=True)
 class Transform(ABC):
-    reads: ClassVar[Literal["value", "category", "gap"]] = "value"  # What it tells of a column
+    reads: ClassVar[Literal["value", "sine", "cosine", "category", "gap"]] = "value"  # Of a column
     is_identity: ClassVar[bool] = False  # If so, its scaling can move into the units.
 
     @abstractmethod
@@ -49,6 +49,28 @@ class Asinh(Transform):
         return np.sinh(g)
 
 
+class Sine(Transform):
+    """With a `Cosine` of the same scaling, it puts a periodic column on a circle."""
+
+    reads = "sine"
+
+    def value(self, u: Any) -> Any:
+        return np.sin(u)
+
+    def slope(self, u: Any) -> Any:
+        return np.cos(u)
+
+
+class Cosine(Transform):
+    reads = "cosine"
+
+    def value(self, u: Any) -> Any:
+        return np.cos(u)
+
+    def slope(self, u: Any) -> Any:
+        return -np.sin(u)
+
+
 class Equals(Transform):
     """Marks the category whose code is the feature's centre."""
 
@@ -68,7 +90,3 @@ class Missing(Transform):
 
     def slope(self, u: Any) -> Any:
         return 0.0
-
-
-# By their names in the model file
-TRANSFORMS = {"linear": Linear(), "asinh": Asinh(), "equals": Equals(), "missing": Missing()}

@@ -11,6 +11,7 @@ from rbfront.network import Feature
 from rbfront.search.base import Problem
 from rbfront.search.memetic.guard import probes_between
 from rbfront.training.campaign import Standing
+from rbfront.training.declared import Declared
 from rbfront.training.folds import Fold, make_folds, row_keys
 from rbfront.training.limits import require_within_limits, searched_rows
 from rbfront.training.runs import Run
@@ -37,6 +38,7 @@ class Setup:
         self, data: Dataset, settings: Settings, seed: int, warm: WarmStart | None
     ) -> None:
         self.data, self.settings = data, settings
+        declared = self._declared = Declared.of(settings, data)
         search, rng = settings.search, np.random.default_rng(seed)
         if search.recipe.samples_rows:
             require_within_limits(data, settings)
@@ -53,8 +55,11 @@ class Setup:
             return [Fold(*(np.sort(order[side]) for side in fold)) for fold in folds]
 
         table = data.columns, data.named, data.outputs
-        self._kind = search, settings.shape, settings.trend, settings.cv is None, table
-        fresh = Scaler.learn(data, rows, settings)
+        model = settings.shape, settings.trend, declared, settings.exact
+        self._kind = search, model, settings.cv is None, table
+        fresh = Scaler.learn(data, rows, settings, declared)
+        if settings.exact:
+            declared.refuse_contradictions(data, rows, {f.column for f in fresh.features})
         if warm and not (warm.kind == self._kind and warm.scaler.serves_as_well(fresh, data, rows)):
             warm = None
         folds = split(warm.learned if warm else ())
@@ -67,7 +72,7 @@ class Setup:
 
         raw, features = data.floats(rows), self.scaler.features
         if search.recipe.scaling != "standard":
-            features = choose_features(data.columns, raw, "standard")
+            features = choose_features(data.columns, raw, "standard", declared)
         self.support = Support.of(features, raw, rng)
         novelties = (self.support.novelty(raw[fold.held_out]) for fold in folds)
         self.novelty = np.concatenate([np.zeros(0), *novelties])  # Of held-out rows, fold by fold
@@ -87,6 +92,7 @@ class Setup:
         guards = settings.search.recipe.guards and samples.loss.has_noise
         if guards and settings.regularization != 0:
             probes = probes_between(samples.inputs, self._is_inside, rng)
+        hints = self.scaler.hints(self.data, self._declared, settings.exact)
         return Problem(
             samples,
             settings.shape,
@@ -97,7 +103,7 @@ class Setup:
             self.scaler.features,
             self.scaler.scale,
             probes,
-            self.scaler.hints(self.data) if settings.learns_coordinates else None,
+            hints if settings.learns_coordinates else None,
         )
 
     def _is_inside(self, inputs: np.ndarray) -> np.ndarray:

@@ -6,7 +6,10 @@ import numpy as np
 
 from rbfront.data.dataset import Dataset
 from rbfront.network.features import Feature, encode
-from rbfront.training.scaling import choose_features, location_and_spread
+from rbfront.network.transforms import Linear, Transform
+from rbfront.network.warps import Exp
+from rbfront.training.declared import Declared
+from rbfront.training.scaling import LOG_MARGIN, choose_features, location_and_spread
 from rbfront.training.settings import Settings
 from rbfront.tuning.hints import Hints
 from rbfront.tuning.losses.base import Loss
@@ -38,15 +41,21 @@ class Scaler:
     smoothing: np.ndarray | None = None
 
     @classmethod
-    def learn(cls, data: Dataset, rows: np.ndarray, settings: Settings) -> "Scaler":
+    def learn(
+        cls, data: Dataset, rows: np.ndarray, settings: Settings, declared: Declared
+    ) -> "Scaler":
         recipe, trend, raw = settings.search.recipe, settings.trend, data.floats(rows)
         values = data.y[rows] if data.classes is None else None
-        features = choose_features(data.columns, raw, recipe.scaling, settings.learns_coordinates)
+        features = choose_features(
+            data.columns, raw, recipe.scaling, declared, settings.learns_coordinates
+        )
         if trend == "linear" and settings.trend_is_free and len(features) > max(len(rows), _WIDE):
             trend = "constant"
         if values is not None:  # The one place where the kind of target picks the loss
             mean, spread = np.array([location_and_spread(y) for y in values.T]).T
             offset = mean if recipe.centers_targets and trend != "none" else 0 * mean
+            # An offset would round away the small values of a target that spans decades.
+            offset[[k for k, scale in declared.target_scales.items() if scale == "log"]] = 0
             return cls(features, offset, np.where(spread > 0, spread, 1.0), trend, SquaredError())
         n, smoothing = len(data.outputs), None
         if recipe.smoothing and settings.regularization != 0:
@@ -68,21 +77,26 @@ class Scaler:
             for a, b in ((old.inputs, new.inputs), (old.targets, new.targets))
         )
 
-    def hints(self, data: Dataset) -> Hints:
-        """A time is not free, as it must extrapolate straight."""
+    def hints(self, data: Dataset, declared: Declared, exact: bool) -> Hints:
         free, zeros = [], []
         for feature in self.features:
-            is_number = data.columns[feature.column].kind == "number"
-            free.append(is_number and feature.transform.reads == "value")
-            zeros.append(
-                feature.value(0.0) if is_number and feature.transform.is_identity else np.nan
-            )
-        numeric = np.full(len(self.scale), data.classes is None)
+            k, transform = feature.column, feature.transform
+            is_number = data.columns[k].kind == "number"  # A time must extrapolate straight.
+            free.append(is_number and transform.reads == "value" and k not in declared.inputs)
+            zeros.append(feature.value(0.0) if is_number and transform.is_identity else np.nan)
+        numeric, fixed = data.classes is None, declared.target_scales
+        outputs = range(len(self.scale))
+        unwarps = tuple(
+            _exponential(data.y[:, k], self.scale[k]) if fixed.get(k) == "log" else Linear()
+            for k in outputs
+        )
         return Hints(
             free_inputs=np.array(free, bool),
             input_zeros=np.array(zeros, float),
-            free_targets=numeric,
+            free_targets=np.array([numeric and k not in fixed for k in outputs]),
             target_zeros=np.where(numeric, -self.offset / self.scale, np.nan),
+            unwarps=() if all(unwarp.is_identity for unwarp in unwarps) else unwarps,
+            exact=exact,
         )
 
     def samples(self, data: Dataset, rows: np.ndarray | slice) -> Samples:
@@ -90,3 +104,11 @@ class Scaler:
         weights = np.ones(targets.shape[1]) if data.weights is None else data.weights[rows]
         inputs = encode(self.features, data.raw[rows])
         return Samples(inputs, targets, weights, self.trend, self.loss, self.smoothing)
+
+
+def _exponential(y: np.ndarray, scale: float) -> Transform:
+    """From standardised logarithms to y / scale."""
+    logs = np.log(y) - np.log(y.min())
+    mean, spread = location_and_spread(logs)
+    top = float(logs.max() + np.log(LOG_MARGIN))
+    return Exp(0.0, float(y.min() / scale), spread, mean, top) if spread else Linear()

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
@@ -16,6 +16,11 @@ from rbfront.search.base import Shape
 from rbfront.search.checks import is_number
 from rbfront.tuning.samples import Trend
 
+SCALES = "log", "linear"
+_DICTS = "class_weight", "scales", "periods"
+# Left out of files at these values, so that a checkpoint from before they existed still matches
+_UNSAID = {"scales": None, "periods": None, "noise": "auto"}
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -28,6 +33,9 @@ class Settings:
     min_units: int
     max_units: int | None
     regularization: float | None
+    scales: dict[Any, str]
+    periods: dict[Any, float]
+    exact: bool  # Whether the caller says that there is no noise
     cv: Any
     search_chooses: bool  # Whether a search that does not validate may pick the size its own way
     effort: float
@@ -44,6 +52,17 @@ class Settings:
         """A caller who names a shape gets it in a plain rescaling of their inputs."""
         return self.search.recipe.learns_coordinates and self.shape == "auto"
 
+    def __post_init__(self) -> None:
+        if self.exact:
+            self.require_coordinates("$noise", noise=0)
+
+    def require_coordinates(self, wish: str, **settings: object) -> None:
+        if not self.learns_coordinates:
+            name = "shape" if self.search.recipe.learns_coordinates else "search"
+            settings[name] = self.shape if name == "shape" else self.search.name
+            text = f"{wish} needs the default search and shape, so it cannot go with ${name}."
+            raise ParameterError(text, "scales", **settings)
+
     @classmethod
     def of(cls, params: dict[str, Any]) -> "Settings":
         def require(name: str, valid: bool, expected: str) -> None:
@@ -55,6 +74,15 @@ class Settings:
 
         def number(name: str, kind: Any, least: float) -> bool:
             return is_number(params[name], least, whole=kind is Integral)
+
+        def by_column(name: str, is_valid: Callable[[Any], bool]) -> bool:
+            return params[name] is None or (
+                isinstance(params[name], dict)
+                and all(
+                    isinstance(key, str) or is_number(key, 0, whole=True) for key in params[name]
+                )
+                and all(map(is_valid, params[name].values()))
+            )
 
         search, cv, max_units = params["search"], params["cv"], params["max_units"]
         names = ", ".join(map(repr, SEARCHES))
@@ -69,6 +97,13 @@ class Settings:
         automatic = one_of("regularization", "auto")
         strength = automatic or number("regularization", Real, 0)
         require("regularization", strength, "'auto' or a number, 0 or more")
+        keyed = "a dict from columns' names or positions to"
+        scaled = by_column("scales", lambda scale: isinstance(scale, str) and scale in SCALES)
+        require("scales", scaled, f"{keyed} 'log' or 'linear'")
+        periodic = by_column("periods", lambda period: is_number(period, 1e-300))
+        require("periods", periodic, f"{keyed} positive numbers")
+        exact = number("noise", Real, 0) and params["noise"] == 0
+        require("noise", exact or one_of("noise", "auto"), "'auto' or 0")
         splitter = not isinstance(cv, str) and (hasattr(cv, "split") or hasattr(cv, "__iter__"))
         valid_cv = cv is None or splitter or one_of("cv", "auto") or number("cv", Integral, 2)
         require("cv", valid_cv, "'auto', None, 2 or more folds, a splitter or a list of splits")
@@ -96,6 +131,9 @@ class Settings:
             min_units=int(params["min_units"]),
             max_units=None if max_units is None else int(max_units),
             regularization=None if automatic else float(params["regularization"]),
+            scales=dict(params["scales"] or {}),
+            periods=dict(params["periods"] or {}),
+            exact=bool(exact),
             cv=None if one_of("cv", "auto") and not search.recipe.validates else cv,
             search_chooses=one_of("cv", "auto"),
             effort=float(params["effort"]),
@@ -111,9 +149,10 @@ def settings_document(params: dict[str, Any]) -> dict[str, Any]:
     document = _plain_entries({name: params[name] for name in params if name != "checkpoint"})
     if isinstance(search := params["search"], Search):
         document["search"] = {"name": search.name, "settings": _plain_entries(search.settings())}
-    if isinstance(weights := params.get("class_weight"), dict):  # JSON's keys are only text.
-        document |= _plain_entries({"class_weight": list(weights.items())})
-    return document
+    for name in _DICTS:  # JSON's keys are only text.
+        if isinstance(params.get(name), dict) and (name == "class_weight" or name not in document):
+            document |= _plain_entries({name: list(params[name].items())})
+    return {name: value for name, value in document.items() if (name, value) not in _UNSAID.items()}
 
 
 def params_from(document: dict[str, Any]) -> dict[str, Any]:
@@ -123,9 +162,7 @@ def params_from(document: dict[str, Any]) -> dict[str, Any]:
         params["search"] = SEARCHES[search["name"]](**settings)
     elif isinstance(search, dict):  # The user's own search, whose code is not in the file
         del params["search"]
-    if isinstance(params.get("class_weight"), list):
-        params["class_weight"] = dict(params["class_weight"])
-    return params
+    return params | {n: dict(params[n]) for n in _DICTS if isinstance(params.get(n), list)}
 
 
 def _with_tuples(value: Any) -> Any:
