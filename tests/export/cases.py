@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from network.learned import STAGES, with_stages
 
 from rbfront import RBFClassifier, RBFRegressor
 from rbfront.data.columns import Column
@@ -161,6 +162,10 @@ def narrow():
     return assemble([Column("a")], [Feature(0, scale=1 + 2e-8)], core, raw)
 
 
+def learned(case, stages=STAGES):
+    return Case(with_stages(case.model, stages), case.raw)
+
+
 def fitted(noise=0.0, classify=False):
     rng = np.random.default_rng(6)
     X = pd.DataFrame({"speed": rng.uniform(10, 20, 120), "angle": rng.uniform(-1, 1, 120)})
@@ -199,6 +204,14 @@ _BUILDERS = {
     "hostile labels": lambda: mixed(
         HOSTILE, HOSTILE, len(HOSTILE), classes=np.array(HOSTILE), targets=HOSTILE[2:3]
     ),
+    "learned": lambda: learned(mixed(n=3, offset=50.0, scale=7.0)),
+    "learned classes": lambda: learned(mixed(n=3, classes=np.array([-1, 7, 20]))),
+    "learned offset": lambda: learned(numeric(4, 3, center=1e9, spread=1.0)),
+    "learned tiny": lambda: learned(numeric(3, 3, center=1e-20, spread=1e-20, scale=1e-25)),
+    "learned trend": lambda: learned(numeric(0, 3, 2)),
+    "logarithms": lambda: learned(numeric(3, 3), ["bends", "unwarps"]),
+    "splines": lambda: learned(numeric(3, 3), ["splines", "shared"]),
+    "dense": lambda: learned(numeric(1500, 3)),
     "clean fit": fitted,
     "noisy fit": lambda: fitted(0.1),
     "fitted classifier": lambda: fitted(0.1, classify=True),

@@ -92,6 +92,7 @@ def test_emulation_follows_every_rounding(tmp_path):
     """With library functions that round correctly, nothing is left to differ."""
 
     names = ["cancelling", "mixed", "integer labels", "unscaled", "noisy fit", "trend alone"]
+    names += ["learned", "learned classes", "splines"]
     exact = [f"#define {f}f(x) (float){f}((double)(x))\n" for f in ("exp", "log")]
     exact += ["#define hypotf(x, y) (float)hypot((double)(x), (double)(y))\n"]
     library = compiled(tmp_path, ["#include <math.h>\n", *exact, *map(in_single, names)])

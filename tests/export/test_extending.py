@@ -1,20 +1,22 @@
-"""A transform or a stage that is added in one place reaches the kernels and the exports."""
+"""A transform that is added in one place reaches the kernels and the exports. So do the stages."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from export.cases import Case, assemble, case_named, random_core
+from export.cases import Case, assemble, learned, numeric, random_core
 from export.test_c import compiled, needs_gcc, run
 from export.test_excel import check_results, recalculate, without_results
 from export.test_formula import evaluate
 from export.test_onnx import session_of
 from export.test_python import module_of
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from network.learned import STAGES
 from numpy.testing import assert_allclose
 
 from rbfront.data.columns import Column
 from rbfront.export import export
-from rbfront.export.arithmetic import TITLES, Arithmetic, Features, Sum, Units
 from rbfront.network import Feature
 from rbfront.network.features import TRANSFORMS, encode
 from rbfront.network.transforms import Transform
@@ -76,24 +78,8 @@ def test_a_workbook_calculates_a_new_transform(warped, tmp_path):
 
 
 @pytest.mark.parametrize("to", LANGUAGES)
-def test_exports_follow_other_stages(warped, to, tmp_path, monkeypatch):
-    rng = np.random.default_rng(1)
-    matrix, centers, weights = (rng.normal(size=shape) for shape in [(2, 1), (4, 1), (4, 1)])
-    slopes = np.array([[0.1], [0.2]])
-    case = Case(case_named("offset inputs").model, rng.normal(size=(9, 2)))
-
-    def rough(s):
-        return (1 + np.sqrt(abs(s))) * np.exp(-np.sqrt(abs(s)))
-
-    stages = [
-        Features("z", "x", (Feature(0), Feature(1))),
-        Sum("c", {"z": matrix}, np.zeros(1)),
-        Units("h", "c", centers, np.ones((4, 1)), rough, 1e4, expandable=True),
-        Sum("s", {"h": weights, "z": slopes}, np.ones(1)),
-        Features("y", "s", (Feature(0, "sharp"),)),
-    ]
-    monkeypatch.setattr(Arithmetic, "stages", lambda self: stages)
-    monkeypatch.setitem(TITLES, "c", "Coordinates")
-    scores = rough((case.raw @ matrix - centers.T) ** 2) @ weights + case.raw @ slopes + 1
-    outputs = np.ravel(outputs_of(to, case, tmp_path))
-    assert_allclose(outputs, Everything(-0.9).value(scores).ravel(), rtol=0, atol=1e-10)
+@settings(max_examples=8)
+@given(st.sets(st.sampled_from(STAGES)), st.sampled_from([0, 1, 3]))
+def test_exports_follow_any_mix_of_stages(to, tmp_path_factory, stages, n_units):
+    case = learned(numeric(n_units, 4, 2), stages)
+    assert case.error(outputs_of(to, case, tmp_path_factory.mktemp(to))) < 1e-10

@@ -13,6 +13,8 @@ from rbfront.data.columns import Column
 from rbfront.export import export
 from rbfront.export.rows import drawn_rows
 from rbfront.network import Feature, Network
+from rbfront.network.coordinates import Coordinates
+from rbfront.network.warps import Exp, Log
 
 QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"|`((?:[^`\\]|\\.)*)`')
 SMALL = [name for name in NAMES if name != "largest"]
@@ -54,13 +56,15 @@ def as_text(latex):
         (r" \\times 10\^\{(-?\d+)\}", r"e\1"),
         (r"\\text\{``(.*?)''\}", lambda m: repr(re.sub(r"\\text\w+\{\}", tex_character, m[1]))),
         (r"\\text\{if \} \\text\{(\w+)\} \\text\{ is missing\}", r"if missing(\1)"),
+        (r"\\text\{if \}", "if"),
+        (r"\^\{(.*?)\}", r"^(\1)"),
         (r"\\begin\{cases\} (.*) & (.*) \\\\ (.*) & \\text\{otherwise\}.*", r"\1 \2 else \3"),
         (r"\\quad (if missing\((\w+)\)).*", r"\1 else \2"),
         (r"\\text\{(\w+)\}", r"\1"),
         (r"_\{(\d+)\}", r"\1"),
         (r"\\mathbf\{1\}\[(\w+) = (.*)\]", r"(\1 == \2)"),
-        (r"\\frac\{(.*?)\}\{(.*?)\}", r"(\1) / (\2)"),
         (r"\\operatorname\{(\w+)\}", r"\1"),
+        (r"\\frac\{(.*?)\}\{(.*?)\}", r"(\1) / (\2)"),
         (r"\\left|\\right|\\Bigg[lr]|&| \\\\", ""),
         (r"\\cdot", "*"),
         (r"\^", "**"),
@@ -142,3 +146,30 @@ def test_latex_compiles(tmp_path):
     command = ["pdflatex", "-draftmode", "-halt-on-error", "-interaction=nonstopmode", "all.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
     assert done.returncode == 0, done.stdout[-1000:]
+
+
+def test_learned_coordinates_are_in_the_users_units():
+    stages = Coordinates(
+        (1,), (Log(-2.0, 0.5, 2.0, 0.0),), unwarps=(Exp(-1.0, 0.5, 1.0, 0.0, 4.0),)
+    )
+    core = Network([[2.0]], [[1.0]], [[3.0]], [[0.5]], coordinates=stages)
+    features = [Feature(0), Feature(1, "linear", 7.25, 2.0)]
+    raw = np.random.default_rng(0).normal(7, size=(9, 2))
+    columns = [Column("unread"), Column("p")]
+    case = assemble(columns, features, core, raw, targets=("flow",), offset=10.0, scale=4.0)
+    assert [line for line in export(case.model, "formula").splitlines() if "=" in line] == [
+        "p = 7.25 if missing(p) else p",
+        "bend1 = log(p - 3.25) if p - 3.25 > 0.25 else log(0.25) - 1 + 0.25 / (0.5 - (p - 3.25))",
+        "h1 = exp(-(((bend1 - 1) / 0.5)**2))",
+        "s1 = 0.5 + 3 * h1",
+        "flow = 2 * exp(s1) + 6 if s1 < 4 else 2 * (exp(4) * (s1 - 4 + 1)) + 6",
+    ]
+
+
+def test_the_stated_cost_of_rounding_covers_the_learned_stages():
+    model = case_named("learned").model
+    text, case = export(model, "formula", digits=3), Case(model, drawn_rows(model))
+    stated = float(re.search(r"costs up to (\S+)", text)[1])
+    times = np.isfinite(case.raw[:, 3])
+    case.raw[times, 3] = case.raw[times, 3].round()
+    assert case.error(evaluate(text, case)) == pytest.approx(stated, rel=0.02)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 __all__ = ["FORMATS", "export", "options_of"]
 
-_SUMMARY = rb"\W*A Gaussian RBF network"
+_SUMMARY = rb"\W*(?:An|A Gaussian) RBF network"
 
 
 class Format(NamedTuple):

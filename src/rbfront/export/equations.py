@@ -1,7 +1,6 @@
 """A network as equations in the user's own names and units, for any notation to spell."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import repeat
 from numbers import Integral
 from typing import Any, Protocol
@@ -9,21 +8,19 @@ from typing import Any, Protocol
 import numpy as np
 
 from rbfront.errors import ParameterError
-from rbfront.export.arithmetic import (
-    EPSILON,
-    TITLES,
-    Arithmetic,
-    Features,
-    Softmax,
-    Stage,
-    Sum,
-    Units,
-)
+from rbfront.export.arithmetic import Arithmetic
+from rbfront.export.own_units import OwnLog, in_own_units, rounded
 from rbfront.export.printer import Printer, symbol
 from rbfront.export.rows import drawn_rows, error_unit, errors_between
 from rbfront.export.single import emulate
+from rbfront.export.stages import TITLES, Features, Softmax, Stage, Sum, Units, Warps
 from rbfront.export.text import labels_of, summary
 from rbfront.model.model import Model
+from rbfront.network.transforms import Transform
+from rbfront.network.warps import Exp, Spline
+
+# What is numbered: the vectors, and the working of a logarithm, a spline and a rough unit
+NUMBERED = (*(name for name in TITLES if name != "y"), "ln", "squash", "dist")
 
 
 class Notation(Protocol):
@@ -35,6 +32,7 @@ class Notation(Protocol):
     def name(self, name: str) -> str: ...
     def literal(self, text: str) -> str: ...
     def unless_missing(self, left: str, value: str, variable: str, fill: str) -> str: ...
+    def either(self, left: str, value: str, condition: str, otherwise: str) -> str: ...
     def softmax(self, scores: list[str], labels: list[str]) -> list[str]: ...
     def document(self, notes: list[str], sections: dict[str, list[str]]) -> str: ...
     def total(self, left: str, terms: list[str], around: Sequence[str] = ("", "")) -> str:
@@ -46,9 +44,9 @@ def write_equations(model: Model, notation: Notation, digits: int | None) -> str
         raise ParameterError(
             f"$digits must be a whole number from 1 to 17, not {digits!r}.", "digits"
         )
-    net, notes = _in_own_units(Arithmetic.of(model.network)), [summary(model)]
+    net, notes = in_own_units(Arithmetic.of(model.network)), [summary(model)]
     if digits is not None:
-        net, raw = _rounded(net, digits), drawn_rows(model)
+        net, raw = rounded(net, digits), drawn_rows(model)
         error = errors_between(model, emulate(net, raw, np.float64), raw).max()
         notes.append(f"Rounding to {digits} digits costs up to {error:.2e} {error_unit(model)},")
         notes.append(f"on {len(raw):,} points drawn around the training data.")
@@ -56,39 +54,6 @@ def write_equations(model: Model, notation: Notation, digits: int | None) -> str
     notes += ["Times are in seconds since 1970-01-01 UTC."] * ("time" in kinds)
     notes += ["A category that the model does not know counts as missing."] * ("category" in kinds)
     return notation.document(notes, _Equations(model, net, notation).sections())
-
-
-def _in_own_units(net: Arithmetic) -> Arithmetic:
-    """Move the scaling into the centres and radii, so that units read the columns themselves.
-
-    A column keeps its offset if adding that to the centres or the bias would cost digits.
-    """
-    bare = [
-        f._replace(gain=1.0, shift=0.0, scale=1.0 if f.transform.is_identity else f.scale)
-        for f in net.features
-    ]
-    offset = net.rewritten(bare)
-    radii = np.broadcast_to(offset.radii, offset.centers.shape)
-    for k, feature in enumerate(bare):
-        if feature.transform.is_identity:
-            lost = EPSILON * abs(feature.center) * len(bare)
-            in_trend = lost * np.abs(offset.slopes[k : k + 1])
-            # The trend acts as one more unit, whose weight is the slope.
-            with_trend = replace(offset, weights=np.vstack([offset.weights, in_trend]))
-            errors = np.append(lost / radii[:, k], np.ones(len(in_trend)))
-            if with_trend.tolerates(errors):
-                bare[k] = feature._replace(center=0.0)
-    return net.rewritten(bare)
-
-
-def _rounded(net: Arithmetic, digits: int) -> Arithmetic:
-    """Round all but the features' centres, which are offsets and codes."""
-    cut = np.vectorize(lambda value: float(f"{value:.{digits}g}"), otypes=[float])
-    features = tuple(
-        f._replace(scale=float(cut(f.scale)), fill=float(cut(f.fill))) for f in net.features
-    )
-    names = ("centers", "radii", "weights", "slopes", "bias")
-    return replace(net, features=features, **{name: cut(getattr(net, name)) for name in names})
 
 
 class _Equations:
@@ -111,19 +76,30 @@ class _Equations:
     def _equations(self, stage: Stage) -> list[str]:
         spell, code, vectors = self.spell, self.code, self.vectors
         match stage:
-            case Features(_, "x"):
+            case Features():
                 return self._inputs(stage)
-            case Features(name, source, features):
-                values = [[code(f.value(symbol(vectors[source][f.column])))] for f in features]
-                return list(map(spell.total, self._named(name, len(values)), values))
+            case Warps():
+                return self._warps(stage)
             case Units(name, source, centers):
                 z, lefts = list(map(symbol, vectors[source])), self._named(name, len(centers))
-                around = code(stage.profile(symbol("@") + symbol("@"))).split("@ + @")
                 squares = map(self._squares, repeat(z), centers, stage.full_radii)
-                return list(map(spell.total, lefts, squares, repeat(around)))
-            case Sum(name, terms, bias):
-                factors = [factor for source in terms for factor in vectors[source]]
-                sums = [self._terms(row, factors) for row in np.vstack([bias, *terms.values()]).T]
+                if not stage.roughness:
+                    around = code(stage.profile(symbol("@") + symbol("@"))).split("@ + @")
+                    return list(map(spell.total, lefts, squares, repeat(around)))
+                equations = []
+                for left, s, terms in zip(
+                    lefts, self._named("dist", len(lefts)), squares, strict=True
+                ):
+                    equations += [
+                        spell.total(s, terms),
+                        self._equation(left, stage.profile(symbol(s))),
+                    ]
+                return equations
+            case Sum(name, matrices, bias):
+                factors = [factor for source in matrices for factor in vectors[source]]
+                sums = [
+                    self._terms(row, factors) for row in np.vstack([bias, *matrices.values()]).T
+                ]
                 return list(map(spell.total, self._named(name, len(bias)), sums))
             case Softmax(_, source):
                 labels = [spell.literal(str(label)) for label in labels_of(self.model)]
@@ -134,8 +110,47 @@ class _Equations:
             taken = {column.name for column in self.model.columns}
             names = (f"predicted_{name}" if name in taken else name for name in self.model.targets)
             return list(map(self.spell.name, names))
-        self.vectors[letter] = [self.spell.numbered % (letter, k + 1) for k in range(count)]
+        self.vectors[letter] = [self._numbered(letter, k) for k in range(count)]
         return self.vectors[letter]
+
+    def _numbered(self, word: str, k: int) -> str:
+        return self.spell.numbered % (word if len(word) == 1 else self.spell.name(word), k + 1)
+
+    def _equation(self, left: str, expression: Any) -> str:
+        return self.spell.total(left, [self.code(expression)])
+
+    def _warps(self, stage: Warps) -> list[str]:
+        """What passes through unchanged keeps its name, unless it is a result."""
+        lefts, equations = self._named(stage.name, len(stage.warps)), []
+        for k, (warp, u) in enumerate(zip(stage.warps, self.vectors[stage.source], strict=True)):
+            if warp.is_identity and stage.name not in ("logit", "y"):
+                lefts[k] = u
+            else:
+                equations += self._warp(warp, lefts[k], symbol(u), k)
+        return equations
+
+    def _warp(self, warp: Transform, left: str, u: Any, k: int) -> list[str]:
+        """Two pieces stand side by side, where `value` joins them with max and min."""
+        code, either = self.code, self.spell.either
+        match warp:
+            case OwnLog(pole, floor, gain, shift):
+                apart, floor = (u - pole if floor > 0 else pole - u), abs(floor)
+                log = left if (gain, shift) == (1, 0) else self._numbered("ln", k)
+                tail = np.log(symbol(code(floor))) - 1 + floor / (2 * floor - apart)
+                pieces = code(np.log(apart)), f"{code(apart)} > {code(floor)}", code(tail)
+                scaled = [] if log == left else [self._equation(left, symbol(log) * gain + shift)]
+                return [either(log, *pieces), *scaled]
+            case Exp(pole, reach, _, _, top):  # Its rate and shift are in the sum.
+                curve, line = np.exp(u), np.exp(symbol(code(top))) * (u - top + 1)
+                value, past = (code(reach * piece + pole) for piece in (curve, line))
+                return [either(left, value, f"{code(u)} < {code(top)}", past)]
+            case Spline():
+                q = self._numbered("squash", k)
+                powers = [q, *(code(symbol(q) ** n) for n in range(2, len(warp.powers)))]
+                row = np.insert(warp.powers, 1, 1.0)
+                total = self.spell.total(left, self._terms(row, [code(u), *powers]))
+                return [self._equation(q, warp.squashed(u)), total]
+        return [self._equation(left, warp.value(u))]
 
     def _inputs(self, stage: Features) -> list[str]:
         """A feature that is just its column keeps the column's name."""
@@ -163,5 +178,10 @@ class _Equations:
 
     def _terms(self, row: np.ndarray, factors: list[str]) -> list[str]:
         pairs = zip(row[1:], map(symbol, factors), strict=True)
-        products = [("- " if c < 0 else "+ ") + self.code(abs(c) * x) for c, x in pairs if c]
-        return [self.code(row[0]), *products]
+        products = [
+            ("-" if c < 0 else "+", x if abs(c) == 1 else abs(c) * x) for c, x in pairs if c
+        ]
+        terms = [f"{sign} {self.code(product)}" for sign, product in products]
+        if row[0] or not terms:
+            return [self.code(row[0]), *terms]
+        return [terms[0][0].strip("+") + terms[0][2:], *terms[1:]]

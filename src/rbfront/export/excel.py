@@ -11,30 +11,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import xlsxwriter
-from xlsxwriter.utility import xl_col_to_name, xl_range_abs
 
 from rbfront.export.arithmetic import Arithmetic
+from rbfront.export.cells import cell_at, row_of, span_of, write_cell
 from rbfront.export.printer import OPERATORS, USUAL_NAMES, Printer, calls, symbol
 from rbfront.export.rows import example_row, given_rows
 from rbfront.export.single import vectors_of
-from rbfront.export.text import in_full, labels_of, summary
+from rbfront.export.stages import Features, Softmax, Stage, Sum, Units, Warps
+from rbfront.export.text import labels_of, summary
 from rbfront.model.model import Model
 from rbfront.network import Feature
-from rbfront.network.units import profile_expression
 
 _MOST_COLUMNS, _LAST_ROW, _MOST_FORMULAS = 16_384, 1_048_575, 2_000_000
 _HEADER_ROW = 3
 _UNIX_EPOCH, _DAY = 25_569, 86_400  # Excel counts days, and this one is 1970-01-01.
 _CALLS = calls("%s(%s)", **USUAL_NAMES, log="ln")
 _FUNCTIONS = {function: call.upper().replace("%S", "%s") for function, call in _CALLS.items()}
-_PRINTER = Printer(OPERATORS | _FUNCTIONS | {np.equal: "(%s=%s)"}, in_full)
-
-
-class _Exact(float):
-    """XlsxWriter formats numbers to 16 digits, and a double needs 17."""
-
-    def __format__(self, specification: str) -> str:
-        return repr(float(self))
+_OPERATIONS = OPERATORS | _FUNCTIONS | {np.equal: "(%s=%s)"}
+_TITLES = {"z": "z%d", "h": "unit %d", "s": "score %d"}  # Other vectors go by their names.
 
 
 class _Step(NamedTuple):
@@ -73,10 +67,12 @@ class _Workbook:
         # Where each group of columns starts. The first column names the case.
         self.outputs = 1 + len(model.columns)
         self.codes = self.outputs + bool(self.labels) + n_outputs
-        self.features = self.codes + len(self.categorical)
-        self.units = self.features + len(self.net.features)
-        self.scores = self.units + self.net.n_units
-        self.width = self.scores + 2 * len(self.labels)
+        self.columns: dict[str, range] = {}  # Of each vector of the working
+        start, blank = self.codes + len(self.categorical), np.full((1, len(model.columns)), np.nan)
+        for name, vector in list(vectors_of(self.net, blank).items())[1:-1]:
+            self.columns[name], start = range(start, start + len(vector)), start + len(vector)
+        self.odds, self.width = start, start + len(self.labels)
+        self.constants: dict[float, int] = {}  # The row of each number that a transform holds
         typed = {"bg_color": "#FFF9E5", "border": 1, "border_color": "#D9D9D9"}
         styles = {
             "title": {"bold": True},
@@ -95,7 +91,8 @@ class _Workbook:
         if self.width > _MOST_COLUMNS:
             raise ValueError(
                 f"This network needs {self.width:,} columns, and Excel has {_MOST_COLUMNS:,}. "
-                "Refit with fewer inputs or categories, or export to another format."
+                "Select fewer units, refit with fewer inputs or categories, or export to another "
+                "format."
             )
         if len(raw) * self.width > _MOST_FORMULAS:
             raise ValueError(
@@ -135,7 +132,7 @@ class _Workbook:
                     value = column.categories[int(x)]
                 elif value is not None and column.kind == "time":
                     value = x / _DAY + _UNIX_EPOCH
-                _write(sheet, row, 1 + k, value, self.styles[column.kind])
+                write_cell(sheet, row, 1 + k, value, self.styles[column.kind])
             if column.categories:
                 cells, names = (first, 1 + k, _LAST_ROW, 1 + k), self._categories(k)
                 message = "The model does not know this category, and will treat it as missing."
@@ -147,93 +144,132 @@ class _Workbook:
 
     def _steps(self, raw: np.ndarray, n_cases: int) -> list[_Step]:
         """Every column of formulas, with results for viewers that do not calculate."""
-        net, d = self.net, len(self.net.features)
-        vectors = vectors_of(net, raw)
-        z, y = vectors["z"], vectors["y"]
-
+        vectors, (*stages, last) = vectors_of(self.net, raw), self.net.stages()
         working = [self._category_step(k, raw[:, k]) for k in self.categorical]
-        for k, feature in enumerate(net.features):
-            working.append(_Step(f"z{k + 1}", self._feature(feature, k + 2), z[k]))
-        for j in range(net.n_units):
-            center, radii = _row("Centers", j, d), _row("Radii", j, net.radii.shape[1])
-            square = f"SUMPRODUCT((({_span(self.features, d)}-{center})/{radii})^2)"
-            activation = _formula(profile_expression, square)
-            working.append(_Step(f"unit {j + 1}", activation, vectors["h"][j]))
-        n_terms = len(net.slopes) + net.n_units
-        terms = _span(self.scores - n_terms, n_terms)
-        sums = [
-            f"SUMPRODUCT({terms},{_row('Weights', o, n_terms, first=2)})+Weights!$B${o + 2}"
-            for o in range(len(y))
-        ]
-        if self.labels:
-            results, more = self._classes(sums, vectors["s"], y)
-            working += more
+        for stage in stages:
+            working += map(
+                _Step, self._titles(stage.name), self._formulas(stage), vectors[stage.name]
+            )
+        if isinstance(last, Softmax):
+            results, odds = self._classes(last, vectors)
+            working += odds
         else:
             titles = [f"predicted_{target}" for target in self.model.targets]
-            results = list(map(_Step, titles, sums, y))
+            results = list(map(_Step, titles, self._formulas(last), vectors["y"]))
 
-        unused, blanks = f"COUNTA({_span(0, self.outputs)})=0", [""] * (len(raw) - n_cases)
+        unused, blanks = f"COUNTA({span_of(0, self.outputs)})=0", [""] * (len(raw) - n_cases)
         shown = [
             _Step(title, f'IF({unused},"",{formula})', [*values[:n_cases], *blanks], "output")
             for title, formula, values, _ in results
         ]
         return shown + working
 
-    def _classes(self, sums: list[str], y: Any, shares: Any) -> tuple[list[_Step], list[_Step]]:
-        """The label and the probabilities, and the working that leads to them from the scores."""
-        n = len(y)
-        scores, odds = _span(self.scores, n), _span(self.scores + n, n)
-        label = f"INDEX({_row('Names', 0, n)},1,MATCH(MAX({scores}),{scores},0))"
+    def _formulas(self, stage: Stage) -> list[str]:
+        match stage:
+            case Features(_, _, features):
+                return [self._feature(feature, row) for row, feature in enumerate(features, 2)]
+            case Warps(_, source, warps):
+                cells = map(cell_at, self.columns[source])
+                return list(map(self._formula, (warp.value for warp in warps), cells))
+            case Units(_, source, centers, radii):
+                point, formulas = self._vector(source), []
+                for j, center in enumerate(centers):
+                    offsets = f"{point}-{row_of('Centers', j, len(center))}"
+                    widths = row_of("Radii", j % len(radii), radii.shape[1])
+                    formulas.append(
+                        self._formula(stage.profile, f"SUMPRODUCT((({offsets})/{widths})^2)")
+                    )
+                return formulas
+        assert isinstance(stage, Sum)
+        sheet, sums, first = _sheet_of(stage), [""] * len(stage.bias), 2
+        # The inputs go first, so that the error of a mistyped one is what shows.
+        for source, matrix in reversed(stage.terms.items()):
+            for o in range(len(sums)):
+                sums[o] += (
+                    f"SUMPRODUCT({self._vector(source)},{row_of(sheet, o, len(matrix), first)})+"
+                )
+            first += len(matrix)
+        return [f"{products}{sheet}!$B${row}" for row, products in enumerate(sums, 2)]
+
+    def _formula(self, function: Callable[[Any], Any], argument: str) -> str:
+        def cell_of(number: float) -> str:
+            return f"Constants!$B${self.constants.setdefault(number, len(self.constants) + 2)}"
+
+        return Printer(_OPERATIONS, cell_of)(function(symbol(argument))).replace(" ", "")
+
+    def _vector(self, name: str) -> str:
+        return span_of(self.columns[name].start, len(self.columns[name]))
+
+    def _titles(self, name: str) -> list[str]:
+        return [_TITLES.get(name, f"{name} %d") % (k + 1) for k in range(len(self.columns[name]))]
+
+    def _classes(self, last: Softmax, vectors: Any) -> tuple[list[_Step], list[_Step]]:
+        """The label and the probabilities, and the odds that lead to them from the scores."""
+        y, shares, n = vectors[last.source], vectors[last.name], len(self.labels)
+        scores, odds = self._vector(last.source), span_of(self.odds, n)
+        label = f"INDEX({row_of('Names', 0, n)},1,MATCH(MAX({scores}),{scores},0))"
         chosen = [self.labels[o] for o in y.argmax(axis=0)]
         results = [_Step(f"predicted_{self.model.targets[0]}", label, chosen)]
         for o, chances in enumerate(shares):
-            share = f"{_cell(self.scores + n + o)}/SUM({odds})"
+            share = f"{cell_at(self.odds + o)}/SUM({odds})"
             results.append(_Step(f"P({self.labels[o]})", share, chances))
-        working = [_Step(f"score {o + 1}", sums[o], y[o]) for o in range(n)]
-        for o, values in enumerate(np.exp(y - y.max(axis=0))):
-            working.append(
-                _Step(f"odds {o + 1}", f"EXP({_cell(self.scores + o)}-MAX({scores}))", values)
-            )
-        return results, working
+        formulas = [f"EXP({cell_at(k)}-MAX({scores}))" for k in self.columns[last.source]]
+        titles = [f"odds {o + 1}" for o in range(n)]
+        return results, list(map(_Step, titles, formulas, np.exp(y - y.max(axis=0))))
 
     def _categories(self, column: int) -> str:
         count = len(self.model.columns[column].categories)
-        return _row("Names", bool(self.labels) + self.categorical.index(column), count)
+        return row_of("Names", bool(self.labels) + self.categorical.index(column), count)
 
     def _code(self, column: int) -> str:
-        return _cell(self.codes + self.categorical.index(column))
+        return cell_at(self.codes + self.categorical.index(column))
 
     def _category_step(self, column: int, codes: np.ndarray) -> _Step:
         """The position from 1, or 0 for none. EXACT, unlike = and MATCH, heeds case, * and ?."""
-        typed, names = _cell(1 + column), self._categories(column)
+        typed, names = cell_at(1 + column), self._categories(column)
         position = f"SUMPRODUCT(EXACT({names},{typed})*(COLUMN({names})-1))"
         title = f"position of {self.model.columns[column].name}"
         return _Step(title, f"IF(ISBLANK({typed}),0,{position})", np.nan_to_num(codes + 1))
 
     def _feature(self, feature: Feature, row: int) -> str:
         *cells, fill = (f"Scaling!${letter}${row}" for letter in "DEFGH")
-        x, kind = _cell(1 + feature.column), self.model.columns[feature.column].kind
+        x, kind = cell_at(1 + feature.column), self.model.columns[feature.column].kind
         missing = f'TRIM({x})=""'
         if feature.column in self.categorical:
             missing, x = f"{self._code(feature.column)}=0", f"({self._code(feature.column)}-1)"
         elif kind == "time":  # Days are inexact in binary, and rounding restores the seconds.
             x = f"ROUND(({x}-{_UNIX_EPOCH})*{_DAY},3)"
         in_cells = Feature(feature.column, feature.kind, *map(symbol, cells))
-        return f"IF({missing},{fill},{_formula(in_cells.value, x)})"
+        return f"IF({missing},{fill},{self._formula(in_cells.value, x)})"
 
     def _write_constants(self) -> None:
-        net, columns = self.net, self.model.columns
-        features = [f"z{k + 1}" for k in range(len(net.features))]
-        units = [f"unit {j + 1}" for j in range(net.n_units)]
-        scaling = [(columns[f.column].name, *f[1:]) for f in net.features]
-        self._table("Scaling", Feature._fields, features, scaling)
-        if net.n_units:
-            self._table("Centers", features, units, net.centers)
-            spheres = net.radii.shape[1] == 1
-            self._table("Radii", ["radius"] if spheres else features, units, net.radii)
-        weights = np.vstack([net.bias, net.slopes, net.weights]).T
-        terms = ["bias", *features[: len(net.slopes)], *units]
-        self._table("Weights", terms, self.labels or self.model.targets, weights)
+        columns = self.model.columns
+        for stage in self.net.stages():
+            match stage:
+                case Features(name, _, features):
+                    scaling = [(columns[f.column].name, *f[1:]) for f in features]
+                    self._table("Scaling", Feature._fields, self._titles(name), scaling)
+                case Units(name, source, centers, radii):
+                    axes, units = self._titles(source), self._titles(name)
+                    self._table("Centers", axes, units, centers)
+                    header = ["radius"] if radii.shape[1] == 1 else axes
+                    self._table(
+                        "Radii", header, units if len(radii) == len(units) else ["all"], radii
+                    )
+                case Sum(name, terms, bias):
+                    terms = dict(reversed(terms.items()))
+                    header = [
+                        "bias",
+                        *(title for source in terms for title in self._titles(source)),
+                    ]
+                    sums = (
+                        self._titles(name) if name == "axis" else self.labels or self.model.targets
+                    )
+                    self._table(
+                        _sheet_of(stage), header, sums, np.vstack([bias, *terms.values()]).T
+                    )
+        if numbers := [[number] for number in self.constants]:
+            self._table("Constants", ["number"], range(1, len(numbers) + 1), numbers)
         lists = [(self.model.targets[0], self.labels)] if self.labels else []
         lists += [(columns[k].name, list(columns[k].categories)) for k in self.categorical]
         if lists:
@@ -244,37 +280,12 @@ class _Workbook:
         for k, text in enumerate(header, 1):
             sheet.write_string(0, k, text, self.styles["header"])
         for row, (title, values) in enumerate(zip(titles, rows, strict=True), 1):
-            _write(sheet, row, 0, title, self.styles["title"])
+            write_cell(sheet, row, 0, title, self.styles["title"])
             for k, value in enumerate(values, 1):
-                _write(sheet, row, k, value)
+                write_cell(sheet, row, k, value)
         sheet.set_column(0, len(header), 14)
         sheet.freeze_panes(1, 1)
 
 
-def _write(sheet: Any, row: int, column: int, value: Any, style: Any = None) -> None:
-    """Write by type. XlsxWriter's own `write` would take some text for formulas or links."""
-    if value is None:
-        sheet.write_blank(row, column, None, style)
-    elif isinstance(value, str):
-        sheet.write_string(row, column, value, style)
-    elif isinstance(value, bool):
-        sheet.write_boolean(row, column, value, style)
-    else:
-        sheet.write_number(row, column, _Exact(value), style)
-
-
-def _formula(function: Callable[[Any], Any], argument: str) -> str:
-    return _PRINTER(function(symbol(argument))).replace(" ", "")
-
-
-def _cell(column: int) -> str:
-    return f"${xl_col_to_name(column)}#"
-
-
-def _span(first: int, count: int) -> str:
-    return f"{_cell(first)}:{_cell(first + count - 1)}"
-
-
-def _row(sheet: str, index: int, count: int, first: int = 1) -> str:
-    """A row of a table of constants, which has a header above and titles to the left."""
-    return f"{sheet}!{xl_range_abs(index + 1, first, index + 1, first + count - 1)}"
+def _sheet_of(stage: Sum) -> str:
+    return "Axes" if stage.name == "axis" else "Weights"

@@ -7,17 +7,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rbfront.export.arithmetic import TITLES
-from rbfront.export.equations import write_equations
+from rbfront.export.equations import NUMBERED, write_equations
 from rbfront.export.latex import Latex
 from rbfront.export.printer import OPERATORS, USUAL_NAMES, Printer, calls
 from rbfront.export.text import briefly, quoted
 from rbfront.model.model import Model
 
 _CALLS = calls("%s(%s)", **USUAL_NAMES)
-_SIGNS = {np.square: "%s**2", np.equal: "(1 if %s == %s else 0)"}
+_SIGNS = {np.square: "%s**2", np.power: "%s**%s", np.equal: "(1 if %s == %s else 0)"}
 _OUR_WORDS = [call.partition("(")[0] for call in _CALLS.values()]
-_OUR_WORDS += [rf"{letter}\d+" for letter in TITLES if letter != "y"]
+_OUR_WORDS += [rf"{letter}\d+" for letter in NUMBERED]
 _OUR_NAMES = re.compile("|".join([*_OUR_WORDS, "missing|top|total|probability"]))
 _WIDTH = 98
 
@@ -40,7 +39,10 @@ class PlainText:
         return quoted(text)
 
     def unless_missing(self, left: str, value: str, variable: str, fill: str) -> str:
-        return f"{left} = {fill} if missing({variable}) else {value}"
+        return self.either(left, fill, f"missing({variable})", value)
+
+    def either(self, left: str, value: str, condition: str, otherwise: str) -> str:
+        return f"{left} = {value} if {condition} else {otherwise}"
 
     def total(self, left: str, terms: list[str], around: Sequence[str] = ("", "")) -> str:
         line, broken = " ".join(terms).join(around), "\n    ".join(["(", *terms]) + "\n)"

@@ -28,6 +28,7 @@ _ESCAPES = str.maketrans(
 _CALLS = calls(r"\operatorname{%s}\left(%s\right)", **USUAL_NAMES)
 _SIGNS = {np.multiply: r"%s \cdot %s", np.divide: r"\frac{%s}{%s}", np.square: r"\left(%s\right)^2"}
 _SIGNS |= {np.equal: r"\mathbf{1}[%s = %s]", np.sqrt: r"\left(%s\right)^{1/2}"}
+_SIGNS |= {np.power: "%s^{%s}"}
 _PRINTED_WIDTH = 64  # About as many characters as fit on a line beside the left-hand side
 
 
@@ -51,10 +52,13 @@ class Latex:
         return rf"\text{{``{visible(text).translate(_ESCAPES)}''}}"
 
     def unless_missing(self, left: str, value: str, variable: str, fill: str) -> str:
-        condition = rf"\text{{if }} {variable} \text{{ is missing}}"
+        condition = rf"{variable} \text{{ is missing}}"
         if left == value:
-            return rf"{left} &= {fill} \quad {condition}"
-        cases = rf"{fill} & {condition} \\ {value} & \text{{otherwise}}"
+            return rf"{left} &= {fill} \quad \text{{if }} {condition}"
+        return self.either(left, fill, condition, value)
+
+    def either(self, left: str, value: str, condition: str, otherwise: str) -> str:
+        cases = rf"{value} & \text{{if }} {condition} \\ {otherwise} & \text{{otherwise}}"
         return rf"{left} &= \begin{{cases}} {cases} \end{{cases}}"
 
     def total(self, left: str, terms: list[str], around: Sequence[str] = ("", "")) -> str:
@@ -63,7 +67,7 @@ class Latex:
         return f"{left} &= {_lines(terms).join(fixed)}"
 
     def softmax(self, scores: list[str], labels: list[str]) -> list[str]:
-        total = rf"\sum_{{k=1}}^{{{len(scores)}}} \exp(s_k)"
+        total = rf"\sum_{{k=1}}^{{{len(scores)}}} \exp({scores[0].rpartition('_')[0]}_k)"
         return [
             rf"P({label}) &= \frac{{\exp({score})}}{{{total}}}"
             for score, label in zip(scores, labels, strict=True)

@@ -8,7 +8,8 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from rbfront import __version__
-from rbfront.export.arithmetic import Arithmetic, Features, Softmax, Sum, Units
+from rbfront.export.arithmetic import Arithmetic
+from rbfront.export.stages import Features, Softmax, Sum, Units, Warps
 from rbfront.export.text import labels_of, summary
 from rbfront.model.model import Model
 from rbfront.network import Feature
@@ -32,6 +33,7 @@ class _Graph(Language):
 
     def __init__(self, scope: str = "") -> None:
         self.scope = scope
+        self.paired = False  # Whether a lone number becomes a column of two
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
 
@@ -47,6 +49,7 @@ class _Graph(Language):
 
     def constant(self, value: Any) -> str:
         value = float(value) if isinstance(value, int) else value
+        value = np.full((2, 1), value) if self.paired and not np.ndim(value) else value
         name = f"{self.scope}constant_{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(np.array(value, order="C"), name))
         return name
@@ -63,6 +66,8 @@ def render(model: Model) -> bytes:
         match stage:
             case Features(_, source):
                 result = _features(node, stage, vectors[source])
+            case Warps(_, source):
+                result = _warps(node, stage, vectors[source])
             case Units(_, source):
                 exponents = variable(_negated_squares(node, stage, vectors[source]))
                 result = node.translate(stage.profile(-exponents))
@@ -121,20 +126,36 @@ def _features(node: _Graph, stage: Features, source: str) -> str:
     return node("Gather", z, np.unique(order, return_index=True)[1].astype(np.int64))
 
 
+def _warps(node: _Graph, stage: Warps, source: str) -> str:
+    """Each row goes as a pair, so that, as for the features, no constant stands alone."""
+    rows = [node("Gather", source, np.array([k, k], np.int64)) for k in range(len(stage.warps))]
+    node.paired = True
+    pairs = [node.translate(w.value(variable(u))) for w, u in zip(stage.warps, rows, strict=True)]
+    node.paired = False
+    return node("Gather", node("Concat", *pairs, axis=0), 2 * np.arange(len(rows), dtype=np.int64))
+
+
 def _negated_squares(node: _Graph, units: Units, z: str) -> str:
     centers, sharpness = units.centers, units.full_radii**-2
+    d, shared = centers.shape[1], len(units.radii) < len(centers)
     if units.expandable:
         constant = -(sharpness * centers**2).sum(axis=1, keepdims=True)
-        coefficients = np.hstack([-sharpness, 2 * sharpness * centers])
-        return node("Gemm", coefficients, node("Concat", node("Mul", z, z), z, axis=0), constant)
+        linear, squares = 2 * sharpness * centers, node("Mul", z, z)
+        if shared:
+            return node(
+                "Add", node("Gemm", linear, z, constant), node("Gemm", -sharpness[:1], squares)
+            )
+        return node(
+            "Gemm", np.hstack([-sharpness, linear]), node("Concat", squares, z, axis=0), constant
+        )
 
     # Differences are taken a unit at a time: all at once would need units * features * rows.
-    step, d = _Graph("unit_"), centers.shape[1]
+    step = _Graph("unit_")
+    scanned = [(_doubles("center", d, 1), centers[:, :, None])]
+    scanned += [] if shared else [(_doubles("coefficients", d), -sharpness)]
     difference = step("Sub", z, "center")
-    exponent = step("MatMul", "coefficients", step("Mul", difference, difference))
-    body = step.finished(
-        "unit",
-        [_doubles("center", d, 1), _doubles("coefficients", d)],
-        [_doubles(exponent, "rows")],
-    )
-    return node("Scan", centers[:, :, None], -sharpness, body=body, num_scan_inputs=2)
+    coefficients = -sharpness[0] if shared else "coefficients"
+    exponent = step("MatMul", coefficients, step("Mul", difference, difference))
+    inputs, tables = zip(*scanned, strict=True)
+    body = step.finished("unit", list(inputs), [_doubles(exponent, "rows")])
+    return node("Scan", *tables, body=body, num_scan_inputs=len(tables))

@@ -1,7 +1,7 @@
 """Expressions as text, for any language that writes its operators between their operands."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,9 +47,21 @@ class Printer(Language):
     number: Callable[[float], str]
     brackets: str = "(%s)"
     reciprocals: bool = False
+    named: list[tuple[str, str]] | None = None  # Collects the shared terms, for `steps`
 
     def __call__(self, expression: Any) -> str:
         return self.translate(expression).text
+
+    def steps(self, expression: Any) -> tuple[list[tuple[str, str]], str]:
+        """(name, text) for each term that is used more than once, and the text that uses them."""
+        named: list[tuple[str, str]] = []
+        return named, replace(self, named=named)(expression)
+
+    def share(self, term: _Code) -> _Code:
+        if self.named is None:
+            return term
+        self.named.append((f"t{len(self.named) + 1}", term.text))
+        return _Code(self.named[-1][0])
 
     def constant(self, value: float) -> _Code:
         return _Code(self.number(value), _SUM if value < 0 else _ATOM)

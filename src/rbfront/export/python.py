@@ -4,8 +4,9 @@ from pprint import pformat
 
 import numpy as np
 
-from rbfront.export.arithmetic import Arithmetic, Units
+from rbfront.export.arithmetic import Arithmetic
 from rbfront.export.printer import OPERATORS, Printer, calls
+from rbfront.export.stages import Units
 from rbfront.export.text import fill_template, in_full, labels_of, summary, table
 from rbfront.model.model import Model
 
@@ -18,7 +19,11 @@ def render(model: Model) -> str:
     net = Arithmetic.of(model.network).centered()
     stages = net.stages()
     expanded = all(stage.expandable for stage in stages if isinstance(stage, Units))
-    per_row = (1 if expanded else 2) * net.n_units + 3 * len(net.features) + len(net.bias)
+    per_row = (
+        (1 if expanded and not net.roughness else 2) * net.n_units
+        + 3 * len(net.features)
+        + len(net.bias)
+    )
     # Text, numbers and booleans get NumPy's own choice of type; dates and objects keep theirs.
     dtype = None if model.classes is None else model.classes.dtype
     categories = {c.name: list(c.categories) for c in model.columns if c.kind == "category"}

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from rbfront.export.arithmetic import Arithmetic, Features, Softmax, Stage, Sum, Units
+from rbfront.export.arithmetic import Arithmetic
 from rbfront.export.printer import OPERATORS
+from rbfront.export.stages import Features, Softmax, Stage, Sum, Units, Warps
 from rbfront.network.expression import FUNCTIONS, Language, variable
 from rbfront.network.predictor import row_chunks
 
@@ -65,11 +66,16 @@ class _Machine(Language):
                 z = [self.translate(f.value(variable(x[f.column]))) for f in features]
                 gaps = np.isnan(x[[f.column for f in features]])
                 return real(list(map(np.where, gaps, [f.fill for f in features], z)))
-            case Units(_, source, centers, _, profile, reach):
+            case Warps(_, source, warps):
+                pairs = zip(warps, map(variable, vectors[source]), strict=True)
+                return real([self.translate(warp.value(u)) for warp, u in pairs])
+            case Units(_, source, centers):
                 s, factors = real(0), real(1 / stage.full_radii)
                 for k, values in enumerate(vectors[source]):
                     s = s + np.square((values - real(centers[:, [k]])) * factors[:, [k]])
-                return np.where(s > reach, real(0), self.translate(profile(variable(s))))
+                return np.where(
+                    s > stage.reach, real(0), self.translate(stage.profile(variable(s)))
+                )
             case Sum(_, terms, bias):
                 total = excess = real(0)
                 for source, matrix in terms.items():  # Kahan's summation

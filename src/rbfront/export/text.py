@@ -41,7 +41,8 @@ def visible(text: str) -> str:
 
 def summary(model: Model) -> str:
     n = model.network.n_units
-    return f"A Gaussian RBF network of {n} unit{'s' * (n != 1)}, exported by rbfront {__version__}."
+    kind = "An" if model.network.core.roughness else "A Gaussian"
+    return f"{kind} RBF network of {n} unit{'s' * (n != 1)}, exported by rbfront {__version__}."
 
 
 def in_full(value: float) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rbfront.network.transforms import Transform
+from rbfront.network.transforms import Linear, Transform
 from rbfront.network.warps import Spline
 
 
@@ -67,10 +67,15 @@ class Coordinates:
 
     def warps(self, k: int) -> tuple[Transform, ...]:
         """What the `k`-th of the inputs that are read passes through, in order."""
-        warps = [bend for bend in self.bends[k : k + 1] if not bend.is_identity]
+        return tuple(warp for warp in (self.bend(k), self.spline(k)) if not warp.is_identity)
+
+    def bend(self, k: int) -> Transform:
+        return self.bends[k] if self.bends else Linear()
+
+    def spline(self, k: int) -> Transform:
         if self.splines.size and self.splines[k].any():
-            warps.append(Spline(tuple(np.trim_zeros(self.splines[k], "b").tolist())))
-        return tuple(warps)
+            return Spline(tuple(np.trim_zeros(self.splines[k], "b").tolist()))
+        return Linear()
 
     def warp(self, k: int, u: Any) -> Any:
         """w for the `k`-th of the inputs that are read, of numbers or an expression."""

@@ -29,9 +29,14 @@ BLOCK = 256
 REACH = 80.0  # Beyond this s exports count a unit as zero, which keeps them clear of underflow.
 
 
-def profile_expression(s: Any) -> Any:
+def profile_expression(s: Any, roughness: float = 0.0) -> Any:
     """`profile` in NumPy, for plots and exports. Rounding may leave their s just below zero."""
-    return np.exp(-s)
+    return np.exp(-2 * s / (1 + np.sqrt(1 + roughness * s)) if roughness else -s)
+
+
+def reach_of(roughness: float) -> float:
+    """The s at which a unit has fallen as far as a Gaussian has at REACH."""
+    return REACH + roughness * REACH**2 / 4
 
 
 @inlined

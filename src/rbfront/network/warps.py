@@ -81,7 +81,11 @@ class Spline(Transform):
     @staticmethod
     def basis(u: np.ndarray, count: int) -> np.ndarray:
         """(..., count, rows) for (..., rows)."""
-        return np.moveaxis(chebyshev.chebvander(_squashed(u), count)[..., 1:], -1, -2)
+        return np.moveaxis(chebyshev.chebvander(Spline.squashed(u), count)[..., 1:], -1, -2)
+
+    @staticmethod
+    def squashed(u: Any) -> Any:
+        return u / np.sqrt(np.square(u) + 2)
 
     @property
     def powers(self) -> np.ndarray:
@@ -89,20 +93,16 @@ class Spline(Transform):
         return chebyshev.cheb2poly([0.0, *self.coefficients])
 
     def value(self, u: Any) -> Any:
-        return _horner(self.powers, _squashed(u)) + u
+        return _horner(self.powers, self.squashed(u)) + u
 
     def slope(self, u: Any) -> Any:
-        by_q = _horner(polynomial.polyder(self.powers), _squashed(u))
+        by_q = _horner(polynomial.polyder(self.powers), self.squashed(u))
         return by_q * 2 / (np.square(u) + 2) / np.sqrt(np.square(u) + 2) + 1
 
     def inverse(self, g: Any) -> Any:
         """By interpolation, for plots. Where the warp turns back, the first crossing counts."""
         u = np.sinh(np.linspace(-12, 12, 4001))
         return np.interp(g, np.maximum.accumulate(self.value(u)), u)
-
-
-def _squashed(u: Any) -> Any:
-    return u / np.sqrt(np.square(u) + 2)
 
 
 def _horner(powers: np.ndarray, q: Any) -> Any:

@@ -1,0 +1,80 @@
+"""The kinds of step that every export spells. Each gives a named vector from earlier ones."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rbfront.network import Feature
+from rbfront.network.transforms import Transform
+from rbfront.network.units import profile_expression, reach_of
+
+# Of the vectors, in their order
+TITLES = {
+    "z": "Inputs",
+    "bend": "Logarithms",
+    "warp": "Splines",
+    "axis": "Axes",
+    "h": "Units",
+    "s": "Scores",
+    "logit": "Logits",
+    "y": "Prediction",
+}
+
+
+class Features(NamedTuple):
+    name: str
+    source: str
+    features: tuple[Feature, ...]
+
+    def by_transform(self) -> dict[Transform, list[int]]:
+        groups: dict[Transform, list[int]] = {}
+        for k, feature in enumerate(self.features):
+            groups.setdefault(feature.transform, []).append(k)
+        return groups
+
+
+class Warps(NamedTuple):
+    """Each entry of the source, through a transform of its own."""
+
+    name: str
+    source: str
+    warps: tuple[Transform, ...]
+
+
+class Units(NamedTuple):
+    """profile(s), where s = |(source - center) / radii|^2."""
+
+    name: str
+    source: str
+    centers: np.ndarray
+    radii: np.ndarray
+    roughness: float
+    expandable: bool  # Whether s may come from a matrix product
+
+    def profile(self, s: Any) -> Any:
+        return profile_expression(s, self.roughness)
+
+    @property
+    def reach(self) -> float:
+        """Beyond this s a unit counts as zero."""
+        return reach_of(self.roughness)
+
+    @property
+    def full_radii(self) -> np.ndarray:
+        return np.broadcast_to(self.radii, self.centers.shape)
+
+
+class Sum(NamedTuple):
+    """The bias, plus each named vector times its matrix."""
+
+    name: str
+    terms: dict[str, np.ndarray]
+    bias: np.ndarray
+
+
+class Softmax(NamedTuple):
+    name: str
+    source: str
+
+
+Stage = Features | Warps | Units | Sum | Softmax
