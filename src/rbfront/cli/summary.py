@@ -7,6 +7,7 @@ from rbfront.cli.terminal import WIDTH, counted, one_line, wrapped
 from rbfront.forecast.saving import read_forecasting
 from rbfront.model.front import error_column
 from rbfront.model.model import Model
+from rbfront.report.learned import Learned
 
 _MARK = "  <- chosen"
 _MOST_NAMES = 40
@@ -77,7 +78,12 @@ def front_lines(model: Model, extra: Mapping[str, Sequence[float]] | None = None
     if len(rows[0] + _MARK) > WIDTH:
         rows = _aligned(columns)
     rows[1 + front.sizes.index(front.chosen)] += _MARK
-    return ["", *rows, "", *facts({"Errors": _legend(model), "Chosen": verdict(model)})]
+    notes = {
+        "Errors": _legend(model),
+        "Chosen": verdict(model),
+        "Learned": Learned.of(model).line(),
+    }
+    return ["", *rows, "", *facts(notes)]
 
 
 def verdict(model: Model) -> str:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rbfront.report.page import render_report, write_report
     from rbfront.report.regions import plot_regions
     from rbfront.report.search import plot_convergence, plot_front
+    from rbfront.report.warps import plot_warps
 
 __all__ = [
     "plot_confusion",
@@ -23,6 +24,7 @@ __all__ = [
     "plot_predicted",
     "plot_regions",
     "plot_residuals",
+    "plot_warps",
     "render_report",
     "write_report",
 ]
@@ -38,6 +40,7 @@ _HOMES = {
     "plot_predicted": "accuracy",
     "plot_regions": "regions",
     "plot_residuals": "accuracy",
+    "plot_warps": "warps",
     "render_report": "page",
     "write_report": "page",
 }

@@ -42,8 +42,8 @@ def dots(ax: Axes, x: np.ndarray, y: np.ndarray, **style: Any) -> PathCollection
     return ax.scatter(x, y, **usual | style, rasterized=len(x) > 500)
 
 
-def date_ticks(axis: Axis) -> None:
-    axis.set_major_locator(locator := dates.AutoDateLocator(minticks=3, maxticks=9))
+def date_ticks(axis: Axis, most: int = 9) -> None:
+    axis.set_major_locator(locator := dates.AutoDateLocator(minticks=most // 3, maxticks=most))
     axis.set_major_formatter(dates.ConciseDateFormatter(locator))
 
 

@@ -49,7 +49,7 @@ def scores(rows: JudgedRows) -> list[Score]:
 
 
 def inputs(rows: JudgedRows) -> list[Input]:
-    used, found = {feature.column for feature in rows.model.network.features}, []
+    used, found = {feature.column for feature in rows.model.network.read_features}, []
     for k, column in enumerate(rows.model.columns):
         present = rows.raw[~np.isnan(rows.raw[:, k]), k]
         ends = sorted({float(present.min()), float(present.max())}) if len(present) else []

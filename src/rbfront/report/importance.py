@@ -46,7 +46,7 @@ def importance(rows: JudgedRows, target: Key | None = None) -> tuple[np.ndarray,
 
     rng, baseline = np.random.default_rng(0), error(usual)
     rises = np.zeros((_SHUFFLES, len(model.columns)))
-    for k in sorted({feature.column for feature in network.features}):
+    for k in sorted({feature.column for feature in network.read_features}):
         cells = raw[:, k].copy()
         for rise in rises:
             raw[:, k] = rng.permutation(cells)

@@ -22,11 +22,13 @@ from rbfront.report.canvas import GREY, INK
 from rbfront.report.fit import draw_fit
 from rbfront.report.forecast import SeenSeries, draw_forecast, is_forecaster
 from rbfront.report.importance import draw_importance, importance
+from rbfront.report.learned import Learned
 from rbfront.report.regions import draw_regions
 from rbfront.report.rows import JudgedRows
 from rbfront.report.search import plot_front
 from rbfront.report.slices import Slice, drawable, leading_inputs
 from rbfront.report.text import counted, one_line, short
+from rbfront.report.warps import draw_warps, panels_of, size_for
 
 _MOST_DRAWN_TARGETS, _MOST_FORMULA_PARAMS = 4, 100
 _HALF, _FULL = (4.3, 3.7), (8.8, 4.8)  # Inches
@@ -63,6 +65,7 @@ def render_report(model: Any, X: Any, y: Any = None) -> str:
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         pictures = _pictures(rows) | {"forecast": past and _forecast_picture(past)}
+        pictures["warps"] = _warps_picture(rows)
     validated = [member for member in model.front if not math.isnan(member.validation_error)]
     small = model.network.core.n_params <= _MOST_FORMULA_PARAMS
     return _template().render(
@@ -73,6 +76,7 @@ def render_report(model: Any, X: Any, y: Any = None) -> str:
         past=past,
         scores=scores,
         inputs=facts.inputs(rows),
+        learned=Learned.of(model),
         n_extrapolating=int(model.is_extrapolating(rows.raw).sum()),
         best=min(validated, key=lambda member: member.validation_error, default=None),
         formula=export(model, "formula", digits=6) if small else None,
@@ -93,6 +97,15 @@ def _forecast_picture(past: SeenSeries) -> Picture:
     steps = past.horizon if past.exog is not None else min(len(past.record.values) // 8, 30)
     draw = partial(draw_forecast, past, max(steps, past.horizon))
     return _picture(draw, f"The forecast of {past.name}", (_FULL[0], 3.6))
+
+
+def _warps_picture(rows: JudgedRows) -> Picture | None:
+    panels = panels_of(rows)
+    if all(panel.is_straight for panel in panels):
+        return None
+    figure = Figure(figsize=size_for(panels), layout="constrained")
+    draw_warps(panels, figure)
+    return _encoded(figure, "The scale of each input and target")
 
 
 def _pictures(rows: JudgedRows) -> dict[str, Any]:
@@ -131,8 +144,13 @@ def _pictures(rows: JudgedRows) -> dict[str, Any]:
 def _picture(
     draw: Callable[..., object], description: str, size: tuple[float, float] = _HALF
 ) -> Picture:
-    figure, image = Figure(figsize=size, layout="constrained"), io.BytesIO()
+    figure = Figure(figsize=size, layout="constrained")
     draw(ax=figure.add_subplot())
+    return _encoded(figure, description)
+
+
+def _encoded(figure: Figure, description: str) -> Picture:
+    image = io.BytesIO()
     figure.savefig(image, format="svg", dpi=160, metadata={"Date": None})
     encoded = base64.b64encode(image.getvalue()).decode()
     return Picture(f"data:image/svg+xml;base64,{encoded}", description)

@@ -13,6 +13,7 @@ from matplotlib.patches import Patch
 
 from rbfront.data.columns import Column
 from rbfront.network import Feature
+from rbfront.network.transforms import Transform
 from rbfront.report.canvas import GREY, date_ticks, thinned
 from rbfront.report.importance import importance
 from rbfront.report.rows import JudgedRows, Key, position
@@ -30,6 +31,36 @@ class Span:
     feature: Feature  # The first that reads this column
     low: float
     high: float
+    place: int | None = None  # Of the feature, among those that the network reads
+    warps: tuple[Transform, ...] = ()  # What the network passes the feature through
+
+    @property
+    def is_read(self) -> bool:
+        return self.place is not None
+
+    @property
+    def is_periodic(self) -> bool:
+        return self.feature.transform.reads in ("sine", "cosine")
+
+    @property
+    def is_logarithmic(self) -> bool:
+        """Whether its axis is: over a wide range, whose middle the units see as a geometric one."""
+        if self.is_periodic or self.categorical or not 0 < 50 * self.low < self.high:
+            return False
+        middles = np.sqrt(self.low) * np.sqrt(self.high), (self.low + self.high) / 2
+        low, high, geometric, arithmetic = self.warped(np.array([self.low, self.high, *middles]))
+        return bool(abs(2 * geometric - low - high) < abs(2 * arithmetic - low - high))
+
+    @property
+    def is_invertible(self) -> bool:
+        """Whether `unwarped` leads back. A circle cannot be undone, nor a curve that turns."""
+        if self.is_periodic:
+            return False
+        w = self.warped(self.grid(200))
+        return bool(
+            (np.diff(w) >= -1e-12).all()
+            and np.allclose(self.warped(self.unwarped(w)), w, atol=1e-2)
+        )
 
     @property
     def categorical(self) -> bool:
@@ -40,17 +71,25 @@ class Span:
         if self.categorical:
             return np.arange(len(self.column.categories), dtype=np.float64)
         even = np.linspace(self.low, self.high, n)
-        if self.feature.transform.is_identity:
+        if self.is_periodic or (self.feature.transform.is_identity and not self.warps):
             return even
-        first, last = self.feature.value(even[[0, -1]])
-        warped = self.from_feature(np.linspace(first, last, n))
-        return np.union1d(even, warped[1:-1])
+        first, last = self.warped(even[[0, -1]])
+        more = self.unwarped(np.linspace(first, last, n))[1:-1]
+        return np.union1d(even, more[(more > self.low) & (more < self.high)])
 
-    def from_feature(self, z: np.ndarray) -> np.ndarray:
-        """The raw values at which this input's feature is z."""
+    def warped(self, raw: np.ndarray) -> np.ndarray:
+        w = self.feature.value(raw)
+        for warp in self.warps:
+            w = warp.value(w)
+        return w
+
+    def unwarped(self, w: np.ndarray) -> np.ndarray:
+        """The raw values that are warped to w, or NaN where none is."""
         far = 1e12 * (self.high - self.low)  # Off any page, yet finite
         with np.errstate(over="ignore"):
-            return self.feature.inverse(z).clip(self.low - far, self.high + far)
+            for warp in reversed(self.warps):
+                w = warp.inverse(w)
+            return self.feature.inverse(w).clip(self.low - far, self.high + far)
 
     def shown(self, raw: np.ndarray) -> np.ndarray:
         """Raw values as coordinates on the page."""
@@ -58,18 +97,18 @@ class Span:
             return raw / dates.SEC_PER_DAY + dates.date2num(np.datetime64(0, "s"))
         return raw
 
-    def dress(self, ax: Axes, which: str) -> None:
+    def dress(self, ax: Axes, which: str, small: bool = False) -> None:
         axis = ax.xaxis if which == "x" else ax.yaxis
         limits = tuple(self.shown(np.array([self.low, self.high])))
         if self.categorical:
             name_ticks(axis, self.column.categories)
             limits = (-0.5, len(self.column.categories) - 0.5)
         elif self.column.kind == "time":
-            date_ticks(axis)
-        elif not self.feature.transform.is_identity and 0 < 50 * self.low < self.high:
+            date_ticks(axis, most=4 if small else 9)
+        elif self.is_logarithmic:
             ax.set(**{f"{which}scale": "log"})
         ax.set(**{f"{which}lim": limits})
-        label(axis, short(self.column.name))
+        label(axis, short(self.column.name, 24 if small else 36))
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,8 +148,15 @@ class Slice:
     @property
     def is_whole(self) -> bool:
         """Whether the model uses no input but the drawn ones."""
-        used = {feature.column for feature in self.rows.model.network.features}
+        used = {feature.column for feature in self.rows.model.network.read_features}
         return used <= {span.index for span in self.spans}
+
+    @property
+    def has_outlines(self) -> bool:
+        """Whether each unit has a centre on this plane: a matrix would tilt or smear it."""
+        core = self.rows.model.network.core
+        upright = bool(core.n_units) and not core.coordinates.matrix.size
+        return upright and all(span.is_read and span.is_invertible for span in self.spans)
 
     def through(self, *values: np.ndarray) -> np.ndarray:
         """Raw rows on the slice, from an array of values for each drawn input."""
@@ -159,9 +205,11 @@ class Slice:
 
 
 def drawable(rows: JudgedRows) -> dict[int, Span]:
-    """The inputs that the model uses and the rows have values for, by position."""
+    """The inputs that the front uses and the rows have values for, by position."""
     spans: dict[int, Span] = {}
-    for feature in rows.model.network.features:
+    network = rows.model.network
+    places = {feature: place for place, feature in enumerate(network.read_features)}
+    for feature in (*places, *network.features):
         k = feature.column
         if k in spans or feature.transform.reads == "gap":
             continue
@@ -169,7 +217,9 @@ def drawable(rows: JudgedRows) -> dict[int, Span]:
         if low == high:
             low, high = low - feature.scale, high + feature.scale
         if low < high:
-            spans[k] = Span(k, rows.model.columns[k], feature, low, high)
+            place = places.get(feature)
+            warps = () if place is None else network.core.coordinates.warps(place)
+            spans[k] = Span(k, rows.model.columns[k], feature, low, high, place, warps)
     return spans
 
 
@@ -177,6 +227,7 @@ def leading_inputs(
     rows: JudgedRows, spans: Sequence[Span], rises: np.ndarray | None = None
 ) -> list[int]:
     """The two numeric inputs that matter most or, without any, the category that does."""
+    spans = [span for span in spans if span.is_read] or spans
     numeric = [span.index for span in spans if not span.categorical]
     candidates, count = (numeric, 2) if numeric else ([span.index for span in spans], 1)
     if len(candidates) <= count:
