@@ -31,6 +31,7 @@ def model():
     return regressor(**DECLARED).fit(X, y + bump).select(2)
 
 
+@pytest.mark.filterwarnings("ignore:Neighbouring rows")
 @pytest.mark.parametrize("search", ["memetic", "moea", "de", "newrb"])
 def test_a_law_that_is_straight_on_the_declared_scales_is_found_and_extends(search):
     fitted = regressor(search=search, trend="linear", max_units=1, regularization=0, **DECLARED)

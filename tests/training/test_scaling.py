@@ -63,3 +63,11 @@ def test_hints_say_what_is_free_and_where_zero_lies():
     assert_allclose(hints.target_zeros, [-y.mean() / y.std()])
     assert hints.free_targets.all() and not hints_of(classifier(), X, y > 1).free_targets.any()
     assert hints_of(regressor(shape="axis"), X, y) is hints_of(regressor(search="de"), X, y) is None
+
+
+def test_extrapolation_is_judged_in_decades_where_the_rows_span_them():
+    x = np.logspace(-4, 0, 60)[:, None]
+    model = regressor(max_units=1).fit(x, np.log(x[:, 0]))
+    assert model.network_.features[0].kind == "linear"
+    assert not model.is_extrapolating(np.logspace(-4, 0, 333)[:, None]).any()
+    assert model.is_extrapolating([[-1e-3], [30]]).all()

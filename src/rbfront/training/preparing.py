@@ -18,6 +18,7 @@ from rbfront.training.runs import Run
 from rbfront.training.scaler import Scaler
 from rbfront.training.scaling import choose_features
 from rbfront.training.settings import Settings
+from rbfront.training.tails import with_tame_tails
 from rbfront.tuning.samples import Samples
 
 _MOST_LEFT_OUT_VALUES = 500  # Past this, the cost is cubic and a fold's handicap small.
@@ -73,6 +74,8 @@ class Setup:
         raw, features = data.floats(rows), self.scaler.features
         if search.recipe.scaling != "standard":
             features = choose_features(data.columns, raw, "standard", declared)
+        elif settings.learns_coordinates:
+            features = tuple(self._as_warped(feature, raw) for feature in features)
         self.support = Support.of(features, raw, rng)
         novelties = (self.support.novelty(raw[fold.held_out]) for fold in folds)
         self.novelty = np.concatenate([np.zeros(0), *novelties])  # Of held-out rows, fold by fold
@@ -106,7 +109,20 @@ class Setup:
             hints if settings.learns_coordinates else None,
         )
 
+    def _as_warped(self, feature: Feature, raw: np.ndarray) -> Feature:
+        """For the support. Where a logarithm is likely, a small step past the low end is far."""
+        if not feature.transform.is_identity or feature.column in self._declared.inputs:
+            return feature
+        values = raw[~np.isnan(raw[:, feature.column]), feature.column]
+        return with_tame_tails(feature, values, one_sided=True) if len(values) else feature
+
     def _is_inside(self, inputs: np.ndarray) -> np.ndarray:
+        inputs = inputs.copy()
+        for z, ours, theirs in zip(
+            inputs, self.scaler.features, self.support.features, strict=True
+        ):
+            if ours != theirs:
+                z[:] = theirs.value(ours.inverse(z))
         unchanged = tuple(Feature(k) for k in range(len(inputs)))
         support = replace(self.support, features=unchanged, complete=(), constant=())
         return ~is_outside(support.novelty(inputs.T))
