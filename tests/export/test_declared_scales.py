@@ -33,3 +33,7 @@ def test_a_workbook_agrees_with_the_model(case, tmp_path):
 
 def test_single_precision_is_measured_on_rows_around_the_circle(case):
     assert "sinf(" in export(case.model, "c", precision="single", tolerance=1e-3)
+
+
+def test_the_formula_takes_the_logarithm_of_the_column_itself(case):
+    assert " = log(x0) if x0 > " in export(case.model, "formula")

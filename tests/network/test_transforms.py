@@ -22,3 +22,8 @@ def test_the_exported_profile_is_the_compiled_one():
     compiled = activations(x[None], np.zeros((1, 1)), np.ones((1, 1)))[0]
     assert_allclose(profile_expression(x * x), compiled, rtol=0, atol=1e-14)
     assert profile_expression(REACH) < 1e-30
+
+
+@pytest.mark.parametrize("kind", ["log", "sine", "cosine"])
+def test_a_value_whose_scaling_overflows_stays_finite(kind):
+    assert np.isfinite(encode([Feature(0, kind, scale=1e-9)], np.array([[1e308], [-1e308]]))).all()

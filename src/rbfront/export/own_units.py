@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rbfront.export.arithmetic import EPSILON, Arithmetic
+from rbfront.network import Feature
 from rbfront.network.transforms import Transform
 from rbfront.network.warps import Log, Spline
 
@@ -41,6 +42,7 @@ def in_own_units(net: Arithmetic) -> Arithmetic:
 
     A column keeps its offset if adding that to the numbers of those stages would cost digits.
     """
+    net = _with_logarithms_as_bends(net)
     bare = [
         f._replace(gain=1.0, shift=0.0, scale=1.0 if f.transform.is_identity else f.scale)
         for f in net.features
@@ -51,6 +53,20 @@ def in_own_units(net: Arithmetic) -> Arithmetic:
         if feature.transform.is_identity and _can_lose(lost, k, net, offset):
             bare[k] = feature._replace(center=0.0)
     return _with_radii_once(_with_bare_warps(net.rewritten(bare)))
+
+
+def _with_logarithms_as_bends(net: Arithmetic) -> Arithmetic:
+    """A logarithm that the caller asked for then reads like one that was learned."""
+    features, bends = list(net.features), list(net.bends)
+    for k, f in enumerate(features):
+        if isinstance(log := f.transform, Log) and bends[k].is_identity and f.gain:
+            bend = replace(log, gain=log.gain * f.gain, shift=log.shift * f.gain + f.shift)
+            if np.isfinite(fill := float(bend.inverse(f.fill))):
+                features[k], bends[k] = (
+                    Feature(f.column, "linear", f.center, f.scale, fill=fill),
+                    bend,
+                )
+    return replace(net, features=tuple(features), bends=tuple(bends))
 
 
 def _can_lose(lost: float, k: int, net: Arithmetic, offset: Arithmetic) -> bool:

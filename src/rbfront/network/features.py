@@ -53,7 +53,10 @@ class Feature(NamedTuple):
 
 @lru_cache
 def _program(transform: Transform) -> list[float]:
-    return program_of(transform.value)
+    if transform.is_identity or transform.reads in ("category", "gap"):
+        return program_of(transform.value)
+    # Scaling may have overflowed, and infinity has no sine.
+    return program_of(lambda u: transform.value(np.minimum(np.maximum(u, -1e300), 1e300)))
 
 
 def feature_table(features: Sequence[Feature]) -> np.ndarray:

@@ -31,7 +31,7 @@ REACH = 80.0  # Beyond this s exports count a unit as zero, which keeps them cle
 
 def profile_expression(s: Any, roughness: float = 0.0) -> Any:
     """`profile` in NumPy, for plots and exports. Rounding may leave their s just below zero."""
-    return np.exp(-2 * s / (1 + np.sqrt(1 + roughness * s)) if roughness else -s)
+    return np.exp(-(2 * s / (1 + np.sqrt(1 + roughness * s))) if roughness else -s)
 
 
 def reach_of(roughness: float) -> float:

@@ -1,7 +1,7 @@
 """Functions of one variable as programs, which kernels run without being compiled for each.
 
 The machine keeps its latest result, in lanes. A step (code, slot, constant) combines that with
-the value in a slot, or with the constant if the slot is negative.
+the value in a slot, or with the constant if the slot is negative. A Horner step uses both.
 """
 
 import math
@@ -15,6 +15,7 @@ from rbfront.network.compiled.compiling import inlined, inner
 from rbfront.network.compiled.lanes import (
     LANES,
     broadcast,
+    decayed,
     larger,
     load,
     logarithm,
@@ -26,7 +27,7 @@ from rbfront.network.compiled.lanes import (
 from rbfront.network.expression import Language, variable
 
 _ADD, _MULTIPLY, _SUBTRACT, _DIVIDE, _MAXIMUM, _MINIMUM, _EQUAL, _LOAD = range(8)
-_STORE, _SQRT, _LOG, _EXP, _SIN, _ASINH = range(8, 14)
+_STORE, _HORNER, _SQRT, _LOG, _EXP, _SIN, _ASINH = range(8, 15)
 _CODES: dict[Any, int] = {np.add: _ADD, np.multiply: _MULTIPLY, np.subtract: _SUBTRACT}
 _CODES |= {np.divide: _DIVIDE, np.maximum: _MAXIMUM, np.minimum: _MINIMUM, np.equal: _EQUAL}
 _CODES |= {np.sqrt: _SQRT, np.log: _LOG, np.exp: _EXP, np.sin: _SIN, np.arcsinh: _ASINH}
@@ -66,11 +67,13 @@ def program_of(function: Callable[[Any], Any]) -> list[float]:
     assembler.fetch(assembler.translate(function(variable(assembler.latest))))
     reread = {operand.result for code, operand in assembler.steps if code != _STORE} - {-1}
     slots = {result: slot for slot, result in enumerate(sorted(reread), 1)}  # Slot 0 is spare.
-    steps = [
-        (code, slots.get(result, -1), constant)
-        for code, (result, constant) in assembler.steps
-        if code != _STORE or result in slots
-    ]
+    steps: list[tuple[int, int, float]] = []
+    for code, (result, constant) in assembler.steps:
+        offset = code in (_ADD, _SUBTRACT) and result < 0
+        if offset and steps and steps[-1][0] == _MULTIPLY and steps[-1][1] > 0:
+            steps[-1] = _HORNER, steps[-1][1], constant if code == _ADD else -constant
+        elif code != _STORE or result in slots:
+            steps.append((code, slots.get(result, -1), constant))
     return [len(steps), *(number for step in steps for number in step)]
 
 
@@ -89,7 +92,7 @@ def _call_libm(code: int, values: np.ndarray) -> None:
         if code == _ASINH:
             values[i] = math.copysign(math.log(abs(a) + math.sqrt(a * a + 1.0)), a)
         else:
-            values[i] = math.exp(a) if code == _EXP else math.sin(a)
+            values[i] = math.sin(a)
 
 
 @inlined
@@ -121,10 +124,14 @@ def run(program: np.ndarray, slots: np.ndarray, values: np.ndarray) -> None:
                 latest = _combined(code, latest, other)
             elif code == _STORE:
                 store(slots[slot], 0, latest)
+            elif code == _HORNER:
+                latest = latest * load(slots[slot], 0) + program[step + 2]
             elif code == _SQRT:
                 latest = root_of_sum(latest, -0.0)
             elif code == _LOG:
                 latest = logarithm(latest)
+            elif code == _EXP:  # Zero under -80, and level where it would overflow
+                latest = decayed(0.0 - smaller(latest, 709.0))
             else:
                 store(slots[0], 0, latest)
                 _call_libm(code, slots[0, : min(LANES, len(values) - start)])
