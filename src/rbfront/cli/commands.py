@@ -279,7 +279,8 @@ def forecast(
     elif units is not None:
         raise ValueError("--units picks from a saved --model. To bound a fit, use --max-units.")
     else:
-        forecaster = new_forecaster(estimator_parameters(fitting, settings), own)
+        parameters = estimator_parameters(fitting, settings)
+        forecaster = new_forecaster(parameters, own)
     table, later = open_table(data, reading), open_table(future, reading) if future else None
     if saved is None and forecaster.regressor:
         forecaster.regressor.set_params(**columns_as_in(table, parameters))

@@ -6,6 +6,7 @@ import numpy as np
 
 from rbfront.data.rounding import is_constant
 from rbfront.network import Feature
+from rbfront.network.clusters import square_distances
 from rbfront.network.features import encode
 from rbfront.network.predictor import row_chunks
 
@@ -32,7 +33,7 @@ class Support:
         for rows in row_chunks(len(raw), 1024):
             block = raw[rows]
             points = encode(self.features, block).T.clip(-_FARTHEST, _FARTHEST)
-            squares = _square_distances(points, self.centers)
+            squares = square_distances(points, self.centers)
             near = np.sqrt((squares / self.radii**2).min(axis=1))
             unseen = np.isnan(block[:, self.complete]).any(axis=1)
             for column, value in self.constant:
@@ -57,13 +58,6 @@ def is_outside(novelty: np.ndarray) -> np.ndarray:
     return ~(novelty <= 1)
 
 
-def _square_distances(points: np.ndarray, centers: np.ndarray) -> np.ndarray:
-    squares = points @ (-2 * centers.T)
-    squares += (centers**2).sum(axis=1)
-    squares += (points**2).sum(axis=1, keepdims=True)
-    return np.maximum(squares, 0, out=squares)
-
-
 def _balls(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Cluster shuffled, distinct points, and size each ball by leaving out each point in turn."""
     n, d = points.shape
@@ -71,7 +65,7 @@ def _balls(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return points, np.ones(1)
     centers = points[: int(np.clip(n // _ROWS_A_BALL, 1, _MOST_BALLS))]
     for _ in range(6):
-        owners = _square_distances(points, centers).argmin(axis=1)
+        owners = square_distances(points, centers).argmin(axis=1)
         counts = np.bincount(owners)
         sums = np.column_stack([np.bincount(owners, points[:, k]) for k in range(d)])
         shared = counts > 1  # The mean of one row would be a copy of it.
@@ -79,7 +73,7 @@ def _balls(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     members = np.flatnonzero(shared[owners])
     own, counts = (np.cumsum(shared) - 1)[owners[members]], counts[shared]
 
-    squares = _square_distances(points, centers)
+    squares = square_distances(points, centers)
     inside = squares[members, own] * counts[own] / (counts[own] - 1)
     typical = np.median(inside) + 1e-4
     totals = np.bincount(own, inside) + _PSEUDO_ROWS * typical

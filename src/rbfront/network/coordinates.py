@@ -65,6 +65,11 @@ class Coordinates:
             return n_read == n_inputs
         return len(set(self.read) & set(range(n_inputs))) == n_read
 
+    def is_akin(self, other: "Coordinates") -> bool:
+        """Whether they differ at most in what tuning moves, so that units can pass between them."""
+        same = (self.read, self.bends) == (other.read, other.bends)
+        return same and self.matrix.shape == other.matrix.shape
+
     def warps(self, k: int) -> tuple[Transform, ...]:
         """What the `k`-th of the inputs that are read passes through, in order."""
         return tuple(warp for warp in (self.bend(k), self.spline(k)) if not warp.is_identity)

@@ -54,19 +54,26 @@ def steepness(s: Any, roughness: float) -> Any:
 
 
 class Layout(NamedTuple):
-    """A parameter vector holds each unit's centre and log radii in turn, and last any free weights.
-
-    Parameters that units share belong between the two: `weights_at` is all that they move.
-    """
+    """A parameter vector: each unit's centre and log radii, splines, the map, any free weights."""
 
     n_units: int
     n_inputs: int
     n_radii: int  # 1 for spheres
+    splines_at: int
+    matrix_at: int
     weights_at: int  # Weights go one output after another
 
     @classmethod
-    def of(cls, n_units: int, n_inputs: int, n_radii: int) -> "Layout":
-        return cls(n_units, n_inputs, n_radii, n_units * (n_inputs + n_radii))
+    def of(
+        cls, n_units: int, n_inputs: int, n_radii: int, splines: int = 0, matrix: int = 0
+    ) -> "Layout":
+        """`splines` and `matrix` count their entries."""
+        units = n_units * (n_inputs + n_radii)
+        return cls(n_units, n_inputs, n_radii, units, units + splines, units + splines + matrix)
+
+    @property
+    def shared(self) -> slice:
+        return slice(self.splines_at, self.weights_at)
 
     def split(self, vector: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Views of the entries for the centres and for the log radii, one unit a row."""

@@ -7,7 +7,6 @@ run on any thread or machine, run again if its worker is lost, and be saved in a
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
-from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
@@ -19,7 +18,6 @@ from rbfront.tuning.losses.base import Loss
 from rbfront.tuning.losses.classes import ClassScores
 from rbfront.tuning.losses.squared_error import rmse
 from rbfront.tuning.samples import Samples, Trend
-from rbfront.tuning.sparsity import sparse_slopes
 
 Scaling = Literal["standard", "min-max", "none"]
 Shape = Literal["auto", "sphere", "axis"]
@@ -61,16 +59,6 @@ class Problem:
     @property
     def prior_strength(self) -> float:
         return 1.0 if self.regularization is None else self.regularization
-
-    @cached_property
-    def sparse_slopes(self) -> np.ndarray | None:
-        return sparse_slopes(self.samples)
-
-    @property
-    def active(self) -> int | None:
-        """How many inputs of a sparse problem to allow for: those found, and as many more."""
-        slopes = self.sparse_slopes
-        return None if slopes is None else 2 * int(slopes.any(axis=1).sum()) + 2
 
     def rmse(self, mean_loss: float) -> float:
         return rmse(mean_loss, self.target_scale)
@@ -122,8 +110,8 @@ class Search(ABC, Generic[MemoryT, PlanT]):
         """Decide the next round from the all-rows run, and held-out losses by size, if any."""
         return None
 
-    def rows_used(self, problem: Problem, n_units: int) -> int:
-        """How many of the rows, from the first, a network of this size is tuned on."""
+    def rows_used(self, problem: Problem, network: Network) -> float:
+        """How many of the rows, from the first, a network has learned."""
         return problem.samples.n_rows
 
     @abstractmethod
@@ -132,6 +120,14 @@ class Search(ABC, Generic[MemoryT, PlanT]):
 
         Return soon after the clock expires, and with at least one elite even if it already has.
         """
+
+    def front(self, state: State[MemoryT]) -> dict[int, Network]:
+        """The networks to validate and deliver, by size."""
+        return state.elites
+
+    def second_opinion(self, problem: Problem, state: State[MemoryT]) -> dict[int, float]:
+        """Any estimates of the front's losses that rest on no fold, over that of its largest."""
+        return {}
 
     def recall(self, arrays: dict[str, np.ndarray]) -> MemoryT | None:
         """The memory whose fields a checkpoint holds as these arrays."""

@@ -16,8 +16,9 @@ from rbfront.tuning.losses.base import Loss
 from rbfront.tuning.losses.classes import logit_scale
 from rbfront.tuning.samples import Samples
 
-# Mean losses under this, in standardised units, differ only by rounding.
-_EXACT = 1e-20
+# In standardised units
+_EXACT = 1e-20  # Mean losses under this differ only by rounding.
+_THROUGH = 1e-7  # A network that misses no row by more passes through them.
 
 
 def choose_size(losses: dict[int, float], loss: Loss) -> int:
@@ -38,6 +39,7 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         return loss.report(stage, outputs, rows, scaler.scale, names)
 
     def measure(network: Network) -> Member:
+        network = runs[0].unbiased(network)
         factor = runs[0].output_scale(network)
         learned = np.hstack([network.outputs(block) for block in blocks]) * factor
         unseen = _validation_outputs(network.n_units, runs[1:], states[1:])
@@ -50,6 +52,7 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         errors = dict.fromkeys(("train_error", "validation_error", "validation_se"), math.nan)
         errors |= report("train", learned, whole)
         del errors["train_se"]
+        misses[network.n_units] = float(abs(learned - whole.targets).max())
         calibration = None
         if unseen is not None:
             row_losses = loss.row_losses(unseen, validation.targets)
@@ -63,8 +66,17 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         return Member(predictor, errors, calibration)
 
     losses: dict[int, float] = {}
+    misses: dict[int, float] = {}
     members = [measure(networks[size]) for size in sorted(networks)]
+    if setup.settings.exact:  # Only a network that passes through the rows may be chosen.
+        bar = max(_THROUGH, min(misses.values()))
+        losses = {size: losses.get(size, 0.0) for size in misses if misses[size] <= bar}
     if losses:
+        if opinion := setup.settings.search.second_opinion(setup.problem, states[0]):
+            losses = {
+                size: math.sqrt((mean + loss.least_loss) * opinion[size])
+                for size, mean in losses.items()
+            }
         chosen = choose_size(losses, loss)
     elif setup.settings.search_chooses and states[0].choice in networks:
         chosen = states[0].choice
@@ -77,8 +89,9 @@ def _validation_outputs(
     size: int, folds: Sequence[Run], states: Sequence[State]
 ) -> np.ndarray | None:
     """A fold that left this size off its front would have delivered its next smaller network."""
-    fitting = [[m for m in state.elites if m <= size] for state in states]
+    fronts = [run.search.front(state) for run, state in zip(folds, states, strict=True)]
+    fitting = [[m for m in front if m <= size] for front in fronts]
     if not fitting or not all(fitting):
         return None
-    networks = (state.elites[max(sizes)] for state, sizes in zip(states, fitting, strict=True))
+    networks = (front[max(sizes)] for front, sizes in zip(fronts, fitting, strict=True))
     return np.hstack(list(map(Run.validation_outputs, folds, networks)))

@@ -60,11 +60,16 @@ def campaign(
     """Yield the standing after each round, with the mean held-out loss of each size."""
     search = runs[0].search
     places = [(r, i) for r in range(len(runs)) for i in range(search.n_islands)]
-    sums = [run.held_out_losses(s[0].elites) for run, s in zip(runs, standing.states, strict=True)]
+    sums = [
+        run.held_out_losses(search.front(s[0]))
+        for run, s in zip(runs, standing.states, strict=True)
+    ]
     held_out_weight = sum(run.validation.weights.sum() for run in runs[1:])
 
     def mean_losses() -> dict[int, float]:
-        sizes = [m for m in sorted(standing.lead.elites) if all(m in fold for fold in sums[1:])]
+        sizes = [
+            m for m in sorted(search.front(standing.lead)) if all(m in fold for fold in sums[1:])
+        ]
         return {m: sum(fold[m] for fold in sums[1:]) / held_out_weight for m in sizes if runs[1:]}
 
     with Workers(runs, n_jobs) as workers:

@@ -83,7 +83,11 @@ class Checkpoint:
                     self._refuse("another warm start")
                 with refusing_damage(self._path, "checkpoint"):
                     _check(standing, runs)
-                return standing
+                # Format 1 has no coordinates, so its networks can only be a warm start.
+                outdated = (
+                    runs[0].whole.hints and standing.lead.elites and not standing.lead.population
+                )
+                return standing.reopened() if outdated else standing
         self.write(fresh, force=True)  # An unwritable path must fail now, not later.
         return fresh
 

@@ -99,14 +99,18 @@ def _status(setup: Setup, standing: Standing, losses: dict[int, float]) -> str:
 
 
 def _elites(settings: Settings, standing: Standing) -> dict[int, Network]:
-    least, most, elites = settings.min_units, settings.max_units, standing.lead.elites
+    least, most, elites = (
+        settings.min_units,
+        settings.max_units,
+        settings.search.front(standing.lead),
+    )
     return {m: elites[m] for m in elites if least <= m and (most is None or m <= most)}
 
 
 def _finish(setup: Setup, elites: dict[int, Network], clock: Clock) -> dict[int, Network]:
     """Solve, on all rows, the weights of every network that was tuned on a part of them."""
     data, problem, search = setup.data, setup.problem, setup.settings.search
-    networks = [net for m, net in elites.items() if search.rows_used(problem, m) < len(data)]
+    networks = [net for m, net in elites.items() if search.rows_used(problem, net) < len(data)]
     if not networks:
         return {}
 
@@ -126,7 +130,8 @@ def _finish(setup: Setup, elites: dict[int, Network], clock: Clock) -> dict[int,
     some, finished = problem.samples.take(slice(_BLOCK_ROWS)), {}
     for network, sums in zip(networks, totals, strict=True):
         loss = some.loss.row_losses(network.outputs(some.inputs), some.targets).mean()
-        ridge, _ = Priors(problem.prior_strength).objective(some, network, float(loss))
+        bent = some.bent(network.coordinates)
+        ridge, _ = Priors(problem.prior_strength).objective(bent, network, float(loss))
         finished[network.n_units] = sums.step(network, ridge)
     return finished
 

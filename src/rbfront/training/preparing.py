@@ -97,7 +97,7 @@ class Setup:
             probes = probes_between(samples.inputs, self._is_inside, rng)
         hints = self.scaler.hints(self.data, self._declared, settings.exact)
         return Problem(
-            samples,
+            replace(samples, warpable=hints.free_inputs),
             settings.shape,
             settings.min_units,
             settings.max_units,
@@ -132,6 +132,7 @@ class Setup:
         return (
             self.settings.search.recipe.leaves_one_out
             and self.scaler.loss.has_noise
+            and not self.problem.hints
             and isinstance(self.settings.cv, str)
             and self.data.groups is None
             and n_folds > 3  # Fewer mean that time is short.

@@ -7,10 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rbfront.network import Network
+from rbfront.network.warps import Exp
 from rbfront.search.base import Problem, Round, Search, State
 from rbfront.tuning.leave_one_out import left_out_residuals
 from rbfront.tuning.priors import Priors
 from rbfront.tuning.samples import Samples, tempered
+
+_ROWS_FOR_A_MEAN = 10_000
 
 
 class Outcome(NamedTuple):
@@ -54,14 +57,27 @@ class Run:
 
     def held_out_outputs(self, network: Network) -> np.ndarray:
         """(outputs, held-out rows): scaled predictions, or logits."""
-        return network.outputs(self.validation.inputs) * self.output_scale(network)
+        return self.unbiased(network).outputs(self.validation.inputs) * self.output_scale(network)
+
+    def unbiased(self, network: Network) -> Network:
+        """A fit to logarithms gives the median. Scale it to the rows' mean (Snowdon, 1991)."""
+        unwarps = list(network.coordinates.unwarps)
+        if not unwarps:
+            return network
+        rows = self.problem.samples.take(slice(_ROWS_FOR_A_MEAN))
+        means = rows.mean(rows.targets), rows.mean(network.outputs(rows.inputs))
+        for o, (unwarp, wanted, found) in enumerate(zip(unwarps, *means, strict=True)):
+            if isinstance(unwarp, Exp) and found != unwarp.pole:
+                ratio = float((wanted - unwarp.pole) / (found - unwarp.pole))
+                unwarps[o] = replace(unwarp, reach=unwarp.reach * ratio)
+        return replace(network, coordinates=replace(network.coordinates, unwarps=tuple(unwarps)))
 
     def validation_outputs(self, network: Network) -> np.ndarray:
         """Held-out outputs as the front reports them."""
         if not self.leave_one_out or self.training is None or self.held_out is None:
             return self.held_out_outputs(network)
         rows = self.whole.samples.take(np.append(self.training, self.held_out))
-        priors = Priors(self.whole.prior_strength, active=self.problem.active)
+        priors = Priors(self.whole.prior_strength)
         return self.validation.targets - left_out_residuals(
             network, rows, len(self.training), priors
         )
@@ -73,7 +89,8 @@ class Run:
         clock = round.clock.within(seconds)
         new = self.search.advance(self.problem, state, replace(round, clock=clock))
         hurried = clock.expired
-        changed = {m: elite for m, elite in new.elites.items() if elite is not state.elites.get(m)}
+        before, after = self.search.front(state), self.search.front(new)
+        changed = {m: network for m, network in after.items() if network is not before.get(m)}
         return Outcome(new, self.held_out_losses(changed), hurried)
 
     def held_out_losses(self, networks: dict[int, Network]) -> dict[int, float]:

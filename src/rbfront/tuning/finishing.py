@@ -22,9 +22,10 @@ class WeightSums:
 
     @classmethod
     def of(cls, network: Network, block: Samples) -> "WeightSums":
-        basis = block.basis(network.centers, network.radii)
+        basis = network.basis(block.inputs) * block.sqrt_weights
+        targets = network.coordinates.sums_for(block.smoothed_targets)
         estimates = block.loss.link(network.coefficients.T @ basis / block.sqrt_weights)
-        gradient = basis @ ((block.smoothed_targets - estimates) * block.sqrt_weights).T
+        gradient = basis @ ((targets - estimates) * block.sqrt_weights).T
         basis *= np.sqrt(block.loss.curvature_bound(estimates))
         gram = np.zeros((len(basis), len(basis)))
         gram_of(basis, gram)

@@ -1,6 +1,7 @@
 """A network being fitted to samples: its weights, residuals and local descent."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from typing import Literal
 
@@ -8,10 +9,11 @@ import numpy as np
 
 from rbfront.network import Network
 from rbfront.network.compiled.lanes import aligned
+from rbfront.network.coordinates import PLAIN, Coordinates
 from rbfront.network.units import Layout
 from rbfront.tuning import lbfgs, levenberg_marquardt
 from rbfront.tuning.clock import Clock
-from rbfront.tuning.objective import Penalty, evaluate
+from rbfront.tuning.objective import Penalty, differentiate, evaluate
 from rbfront.tuning.samples import Samples
 from rbfront.tuning.workspace import Stop, Workspace, factorize
 
@@ -24,12 +26,19 @@ _EXTENT = 8.0
 _DAMPING = 0.1
 
 
-def step_work(samples: Samples, n_units: int, n_radii: int, method: Method) -> float:
+def step_work(samples: Samples, layout: Layout, method: Method) -> float:
     """The nominal cost of one step of `method`."""
-    n, d, t = samples.n_rows, samples.n_inputs, samples.n_outputs
-    p, size = n_units + samples.n_trend_terms, n_units * (d + n_radii)
-    work = 2000 + n * n_units * (1.5 + 0.25 * d) + samples.loss.work(n, p, t) + 30 * size
+    n, m, d, t = samples.n_rows, layout.n_units, layout.n_inputs, samples.n_outputs
+    p, size, shared = (
+        m + samples.n_trend_terms,
+        layout.weights_at,
+        layout.weights_at - layout.splines_at,
+    )
+    work = 2000 + n * m * (1.5 + 0.25 * d) + samples.loss.work(n, p, t) + 30 * size
+    if shared:
+        work += n * (0.5 * shared + 0.1 * m * d)
     if method == "levenberg-marquardt":
+        size += (t - 1) * shared
         work += size * (n * (0.7 + 0.1 * p + 0.028 * size) + size * (3 + 0.012 * size))
     return work
 
@@ -48,44 +57,62 @@ class Fit:
         weights: np.ndarray | None = None,
         ridge: np.ndarray | float = 0.0,
         penalty: Penalty | None = None,
+        roughness: float = 0.0,
+        coordinates: Coordinates = PLAIN,
     ) -> None:
-        """`weights` is (units + trend terms, outputs); a quadratic loss ignores it."""
-        (m, s), d, t, n = radii.shape, samples.n_inputs, samples.n_outputs, samples.n_rows
-        p = m + samples.n_trend_terms
+        """`weights` is (units + trend terms, outputs); a quadratic loss ignores it.
+
+        `samples` are already `bent` by the coordinates, whose splines and map are tuned here.
+        """
+        splines, matrix = coordinates.splines, coordinates.matrix
+        (m, s), t, n = radii.shape, samples.n_outputs, samples.n_rows
+        p, d = m + samples.n_trend_terms, len(matrix) or samples.n_inputs
         if centers.shape != (m, d) or s not in (1, d):
             raise ValueError(f"Centres {centers.shape} and radii {radii.shape} need {d} inputs.")
         self.samples, self.n_units, self.n_radii = samples, m, s
+        self.roughness, self._coordinates = roughness, coordinates
         self.work_done = _CALL_WORK
         self._damping = np.array([_DAMPING])  # Kept, so that a later descent need not learn it
-        self.layout = layout = Layout.of(m, d, s)
+        self.layout = layout = Layout.of(m, d, s, splines.size, matrix.size)
         self.point = np.zeros(layout.weights_at + (0 if samples.loss.quadratic else p * t))
         self.centers, self.log_radii = layout.split(self.point)
         self.centers[:], self.log_radii[:] = centers, np.log(radii)
+        shared = self.point[layout.shared]
+        if shared.size:
+            shared[:] = np.append(splines, matrix)
         if not samples.loss.quadratic and weights is not None:
             self.point[layout.weights_at :] = weights.T.ravel()
         basis = aligned(p + t, n)
         basis[m:p] = samples.trend_basis
         basis[p:] = samples.weighted_targets
+        warped = aligned(samples.n_inputs, n) if splines.size else samples.inputs
+        self.inputs = aligned(d, n) if matrix.size else warped  # As the units see them
         self._work = Workspace(
             layout=layout,
             loss=samples.loss.kernel,
-            inputs=samples.inputs,
+            inputs=self.inputs,
             sqrt_weights=samples.sqrt_weights,
             basis=basis,
             ridge=np.empty(p),
-            units=np.zeros((m, 2 * d + 1)),
+            units=np.full((m, 2 * d + 1), float(roughness)),
             gram=np.empty((p + t, p + t)),
             weights=np.empty((t, p)),
             residuals=np.empty((t, n)),
             deltas=np.empty((m, n)),
             moments=np.empty((m, 2 * d)),
             spare=np.empty((2, n)),
+            bent=samples.inputs,
+            spline_terms=samples.spline_terms(splines.shape[1]),
+            warped=warped,
+            by_points=np.empty((2 * d, n if shared.size else 0)),
+            by_warped=np.empty((len(splines), n)),
         )
         # Views, which each evaluation fills. Those of rows are scaled by `sqrt_weights`.
         self.ridge, self.basis = self._work.ridge, basis[:p]  # (p,) and (p, rows)
         self.weights = self._work.weights.T  # (p, outputs): the units', then the trend's
         self.residuals = self._work.residuals  # (outputs, rows): targets less their estimates
-        self.regularize(ridge, penalty or Penalty(np.zeros(d)))
+        free = Penalty(np.zeros(d), stiffness=0 * shared, anchor=0 * shared)
+        self.regularize(ridge, penalty or free)
 
     @property
     def loss(self) -> float:
@@ -96,9 +123,18 @@ class Fit:
     def mean_loss(self) -> float:
         return self.loss / self.samples.n_rows
 
+    @property
+    def coordinates(self) -> Coordinates:
+        given, layout = self._coordinates, self.layout
+        if layout.weights_at == layout.splines_at:
+            return given
+        splines = self.point[layout.splines_at : layout.matrix_at].reshape(given.splines.shape)
+        matrix = self.point[layout.matrix_at : layout.weights_at].reshape(given.matrix.shape)
+        return replace(given, splines=splines, matrix=matrix)
+
     def network(self) -> Network:
-        m = self.n_units
-        return Network(self.centers, np.exp(self.log_radii), self.weights[:m], self.weights[m:])
+        units, m = (self.centers, np.exp(self.log_radii)), self.n_units
+        return Network(*units, self.weights[:m], self.weights[m:], self.roughness, self.coordinates)
 
     def regularize(self, ridge: np.ndarray | float, penalty: Penalty) -> None:
         """Change the objective, and evaluate it."""
@@ -137,7 +173,7 @@ class Fit:
             descend = partial(levenberg_marquardt.descend, marquardt)
         else:
             descend = partial(lbfgs.descend, lbfgs.LBFGS.start(len(self.point), self._spreads()))
-        cost, stop = step_work(self.samples, self.n_units, self.n_radii, method), Stop.STEP_LIMIT
+        cost, stop = step_work(self.samples, self.layout, method), Stop.STEP_LIMIT
         while steps > 0 and stop is Stop.STEP_LIMIT:
             if clock and clock.expired:
                 stop = Stop.CLOCK
@@ -152,11 +188,11 @@ class Fit:
 
     def _evaluate(self) -> None:
         self.value = evaluate(self.point, self._work, self.penalty, np.empty(len(self.point)))
-        self.work_done += step_work(self.samples, self.n_units, self.n_radii, "l-bfgs")
+        self.work_done += step_work(self.samples, self.layout, "l-bfgs")
 
     def _spreads(self) -> np.ndarray:
-        """A cheap guess at the inverse curvature along each centre and log radius."""
-        m, d, penalty = self.n_units, self.samples.n_inputs, self.penalty
+        """A cheap guess at the inverse curvature along each parameter but the weights."""
+        m, d, penalty = self.n_units, self.layout.n_inputs, self.penalty
         self.factor()  # For the free weights' guess
         phi = self.working_basis(self.basis[:m])
         energy = np.vecdot(phi, phi) * np.vecdot(self.weights[:m], self.weights[:m])
@@ -170,4 +206,16 @@ class Fit:
         of_centers[:] = energy * sharpness * extent + penalty.center
         of_radii[:] = 1.5 * d / self.n_radii * energy * extent**2
         of_radii += penalty.entry + 2 * by_radius * sharpness
+        if len(penalty.anchor):
+            curvature[self.layout.shared] = self._shared_curvature() + penalty.stiffness
         return 1 / (curvature + 1e-3 * self.value / self.samples.n_rows + 1e-300)
+
+    def _shared_curvature(self) -> np.ndarray:
+        """From the squares of the rows' gradients, which estimate Fisher's information."""
+        work, given = self._work, self._coordinates
+        differentiate(self.point, work, np.zeros(len(self.point)))
+        by_warped, by_points = work.by_warped, work.by_points[: len(given.matrix)]
+        of_splines = np.repeat(np.vecdot(by_warped, by_warped) / 2, given.splines.shape[1])
+        of_matrix = np.repeat(np.vecdot(by_points, by_points), given.matrix.shape[1])
+        noise = np.mean(self.residuals**2) + 1e-300 if self.samples.loss.has_noise else 1.0
+        return np.append(of_splines, of_matrix) / noise

@@ -57,7 +57,7 @@ def descend(
     half, trial_half, direction, trial = vectors[0], vectors[1], vectors[2], vectors[3]
     if math.isnan(state[_VALUE]):
         state[_VALUE] = evaluate(point, work, penalty, half)
-        differentiate(work, half)
+        differentiate(point, work, half)
     for taken in range(steps):
         value, stored = state[_VALUE], int(state[_STORED])
         oldest = max(stored - _MEMORY, 0)
@@ -86,7 +86,7 @@ def descend(
                 break
             vertex = 0.5 * length * slope / (gain + length * slope)
             length *= vertex if vertex > 0.1 else 0.1
-        differentiate(work, trial_half)
+        differentiate(trial, work, trial_half)
 
         assign(direction, length, direction)
         assign(point, 1.0, trial)

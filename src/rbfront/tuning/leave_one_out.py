@@ -43,7 +43,7 @@ def _tangents(
     """(rows, outputs, parameters): derivatives, in prior deviations over the noise's."""
     s, n, t = network.radii.shape[1], rows.n_rows, rows.n_outputs
     ridge, penalty = priors.objective(rows.take(slice(n_learned)), network, loss / n_learned)
-    basis = rows.basis(network.centers, network.radii).T
+    basis = (network.basis(rows.inputs) * rows.sqrt_weights).T
     offsets = (rows.inputs.T[:, None] - network.centers) / network.radii
     falloff = (
         falloffs(rows.inputs, network.centers, network.radii, network.roughness) * rows.sqrt_weights

@@ -1,4 +1,4 @@
-"""Levenberg-Marquardt on centres and log radii, with the weights projected out.
+"""Levenberg-Marquardt on centres, log radii and coordinates, with the weights projected out.
 
 The Jacobian is Kaufman's (1975): each derivative of the basis, less its projection on the basis.
 Damping is measured in each unit's own radii, so that a unit that matters little cannot fly off,
@@ -15,7 +15,8 @@ from rbfront.network.compiled.compiling import inner, kernel
 from rbfront.network.compiled.lanes import aligned
 from rbfront.network.compiled.products import gram_of
 from rbfront.network.units import center_at, radius_at, steepen
-from rbfront.tuning.objective import Penalty, differentiate, evaluate
+from rbfront.tuning.objective import Penalty, differentiate, evaluate, propagate
+from rbfront.tuning.sharing import factors, pull_back
 from rbfront.tuning.workspace import Stop, Workspace, add_scaled, assign, dot
 
 _MOST_DAMPING = 1e8
@@ -27,14 +28,17 @@ class Marquardt(NamedTuple):
     damping: np.ndarray  # One number, updated in place
     jacobian: np.ndarray
     shares: np.ndarray  # Of each basis function in each row of the Jacobian
-    matrices: np.ndarray
+    curvature: np.ndarray
+    damped: np.ndarray
     vectors: np.ndarray
 
     @classmethod
     def start(cls, work: Workspace, damping: np.ndarray) -> "Marquardt":
         size, p, n = work.layout.weights_at, len(work.ridge), len(work.sqrt_weights)
-        buffers = map(np.empty, [(size, p), (2, size, size), (5, size)])
-        return cls(damping, aligned(size, n), *buffers)
+        # A shared parameter has a row of the Jacobian for each output.
+        rows = size + (len(work.weights) - 1) * (size - work.layout.splines_at)
+        buffers = map(np.empty, [(rows, p), (rows, rows), (size, size), (5, size)])
+        return cls(damping, aligned(rows, n), *buffers)
 
 
 @inner
@@ -58,6 +62,39 @@ def _jacobian(work: Workspace, jacobian: np.ndarray) -> None:
 
 
 @inner
+def _shared_jacobian(point: np.ndarray, work: Workspace, jacobian: np.ndarray) -> None:
+    """The derivative of each output by each shared parameter. It overwrites the residuals."""
+    layout, residuals, count = work.layout, work.residuals, len(point) - work.layout.splines_at
+    for o in range(len(residuals) if count else 0):
+        for other in range(len(residuals)):
+            for i in range(residuals.shape[1]):
+                residuals[other, i] = -1.0 if other == o else 0.0
+        propagate(work)
+        pull_back(point, work)
+        for at in range(layout.splines_at, len(point)):
+            (first, second), row = factors(work, at), jacobian[at + o * count]
+            for i in range(len(row)):
+                row[i] = first[i] * second[i]
+
+
+@inner
+def _sum_over_outputs(work: Workspace, penalty: Penalty, out: np.ndarray) -> None:
+    """Gather the shared parameters' rows of the products into those of the first output."""
+    layout, t = work.layout, len(work.weights)
+    count = layout.weights_at - layout.splines_at
+    for a in range(layout.splines_at, layout.weights_at):
+        for b in range(a + 1):
+            total, j = 0.0, b // (layout.n_inputs + layout.n_radii)
+            for o in range(t):
+                if b < layout.splines_at:
+                    total += work.weights[o, j] * out[a + o * count, b]
+                else:
+                    total += out[a + o * count, b + o * count]
+            out[a, b] = total
+        out[a, a] += penalty.stiffness[a - layout.splines_at]
+
+
+@inner
 def _curvature(
     work: Workspace, penalty: Penalty, jacobian: np.ndarray, shares: np.ndarray, out: np.ndarray
 ) -> None:
@@ -76,6 +113,7 @@ def _curvature(
         for a in range(size):
             shares[a, j] *= root
     syrk((UPPER, TRANSPOSED, size, p, 1.0, shares, p, 1.0, out, size))
+    _sum_over_outputs(work, penalty, out)
     for j in range(m):
         for other in range(j + 1):
             coupling = 0.0
@@ -103,14 +141,17 @@ def descend(
     own: Marquardt, point: np.ndarray, work: Workspace, penalty: Penalty, steps: int, tol: float
 ) -> tuple[int, int]:
     """Move `point` until steps gain under the share `tol`. Return their number, and a `Stop`."""
-    damping, jacobian, shares, matrices, vectors = own
+    damping, jacobian, shares, curvature, damped, vectors = own
     size, layout, d = len(point), work.layout, len(work.inputs)
-    curvature, damped, metric = matrices[0], matrices[1], vectors[4]
+    metric = vectors[4]
     half, trial_half, step, trial = vectors[0], vectors[1], vectors[2], vectors[3]
     value = evaluate(point, work, penalty, half)
     for taken in range(steps):
-        differentiate(work, half)
+        differentiate(point, work, half)
+        _shared_jacobian(point, work, jacobian)
         _curvature(work, penalty, jacobian, shares, curvature)
+        for a in range(layout.splines_at, size):
+            metric[a] = value
         for j in range(layout.n_units):
             for k in range(d):
                 metric[center_at(layout, j, k)] = value * work.units[j, d + k] ** 2

@@ -16,6 +16,7 @@ from rbfront.network.compiled.compiling import kernel, summing_kernel
 from rbfront.network.units import Layout, activate, center_at, radius_at, steepen
 from rbfront.tuning.losses.log_loss import LOG_LOSS, log_loss
 from rbfront.tuning.losses.squared_error import squared_error
+from rbfront.tuning.sharing import add_gradient, place_rows, pull_back
 from rbfront.tuning.workspace import Workspace, assign
 
 # Radii stay within exp(+-30), where their squares neither overflow nor vanish.
@@ -27,7 +28,8 @@ class Penalty(NamedTuple):
     """With D = log(radii) - log_radius, as (units, radii a unit), the penalty is
 
     sum(sharpness / r^2) + center * sum(c^2)
-    + entry * sum(D^2) + row * sum(row sums^2) + column * sum(column sums^2) + total * sum(D)^2.
+    + entry * sum(D^2) + row * sum(row sums^2) + column * sum(column sums^2) + total * sum(D)^2
+    + sum(stiffness * (shared parameters - anchor)^2).
     """
 
     sharpness: np.ndarray  # (inputs,)
@@ -37,6 +39,8 @@ class Penalty(NamedTuple):
     row: float = 0.0
     column: float = 0.0
     total: float = 0.0
+    stiffness: np.ndarray = np.zeros(0)
+    anchor: np.ndarray = np.zeros(0)
 
 
 @kernel
@@ -69,6 +73,10 @@ def penalize(point: np.ndarray, layout: Layout, penalty: Penalty, half: np.ndarr
             sharpness = penalty.sharpness[k] * math.exp(-2.0 * point[at])
             value += sharpness
             half[at] -= sharpness
+    for a in range(len(penalty.anchor)):
+        offset = point[layout.splines_at + a] - penalty.anchor[a]
+        half[layout.splines_at + a] = penalty.stiffness[a] * offset
+        value += penalty.stiffness[a] * offset * offset
     return value
 
 
@@ -84,6 +92,7 @@ def evaluate(point: np.ndarray, work: Workspace, penalty: Penalty, half: np.ndar
                 return math.inf
             units[j, k] = point[center_at(layout, j, k)]
             units[j, d + k] = math.exp(-log_radius)
+    place_rows(point, work)
     activate(work.inputs, units, work.sqrt_weights, work.basis)
     if len(point) > layout.weights_at:
         for o in range(t):
@@ -97,9 +106,14 @@ def evaluate(point: np.ndarray, work: Workspace, penalty: Penalty, half: np.ndar
 
 
 @summing_kernel
-def _moments(work: Workspace) -> None:
-    """Sum deltas * falloff * (x - c) and deltas * falloff * (x - c)^2 for each unit and input."""
-    m, (d, n) = len(work.units), work.inputs.shape
+def propagate(work: Workspace) -> None:
+    """Carry the residuals back to each unit, as `deltas` times its falloff.
+
+    Sum their products with x - c and with (x - c)^2, for each unit and input.
+    """
+    (t, p), m, (d, n) = work.weights.shape, len(work.units), work.inputs.shape
+    residuals, weights = work.residuals, work.weights
+    gemm((PLAIN, TRANSPOSED, n, m, t, 1.0, residuals, n, weights, max(p, 1), 0.0, work.deltas, n))
     for j in range(m):
         for k in range(2 * d):
             work.moments[j, k] = 0.0
@@ -122,17 +136,19 @@ def _moments(work: Workspace) -> None:
 
 
 @kernel
-def differentiate(work: Workspace, half: np.ndarray) -> None:
+def differentiate(point: np.ndarray, work: Workspace, half: np.ndarray) -> None:
     """Complete `half`, half the gradient at the point last evaluated."""
     weights, residuals, layout = work.weights, work.residuals, work.layout
     (t, p), m, (d, n) = weights.shape, len(work.units), work.inputs.shape
-    gemm((PLAIN, TRANSPOSED, n, m, t, 1.0, residuals, n, weights, max(p, 1), 0.0, work.deltas, n))
-    _moments(work)
+    propagate(work)
     for j in range(m):
         for k in range(d):
             factor = 2.0 * work.units[j, d + k] * work.units[j, d + k]
             half[center_at(layout, j, k)] -= factor * work.moments[j, k]
             half[radius_at(layout, j, k)] -= factor * work.moments[j, d + k]
+    if layout.weights_at > layout.splines_at:
+        pull_back(point, work)
+        add_gradient(work, half)
     if len(half) > layout.weights_at:
         tail = half[layout.weights_at :]
         gemm((TRANSPOSED, PLAIN, p, t, n, -1.0, work.basis, n, residuals, n, 0.0, tail, p))

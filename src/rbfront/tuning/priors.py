@@ -1,17 +1,20 @@
 """Priors that keep a network smooth, with a strength that follows the noise.
 
 A network's score is like twice its negative log posterior, with the variances of the noise, the
-weights, the slopes and each input's reciprocal radii integrated out. Each variance leaves a term
-count * log(total). Fixing the variances at their current estimates, total / count, bounds the
-score from above by the objective that `Fit` minimises, so descent and re-estimation alternate.
+weights, the slopes, each input's reciprocal radii, each spline and the map integrated out. Each
+variance leaves a term count * log(total). Fixing the variances at their current estimates,
+total / count, bounds the score from above by the objective that `Fit` minimises, so descent and
+re-estimation alternate.
 """
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from rbfront.network import Network
+from rbfront.network.coordinates import PLAIN, Coordinates
 from rbfront.tuning.fit import Fit
 from rbfront.tuning.objective import Penalty, penalize
 from rbfront.tuning.samples import Samples
@@ -21,10 +24,25 @@ _EXACT = 1e-20  # A mean squared error that is only rounding
 _LARGE_WEIGHT = 300.0
 _BIAS_PRECISION = 1e-2
 _PARAMETER_DISCOUNT = 0.4
-_SPARSE_FLOOR, _SPARSE_COUNT = 0.03, 2.0
 # Slopes that outnumber the rows interpolate them. With no noise, rounding would pick among them.
 _LEAST_WIDE_NOISE = 1e-7
 _MOST_CROWDING = 0.7  # Parameters a row
+_SPLINE_SPREAD, _MAP_SPREAD = 0.05, 0.15  # Of an entry, before the rows say otherwise
+_CHARGE = 2.0  # For each of their entries, as in Akaike's criterion
+
+
+class _Parts(NamedTuple):
+    """What the priors read of a network, or of a fit."""
+
+    samples: Samples
+    weights: np.ndarray  # The units', then the trend's
+    log_radii: np.ndarray
+    n_dimensions: int
+    coordinates: Coordinates
+
+    @classmethod
+    def of(cls, fit: Fit) -> "_Parts":
+        return cls(fit.samples, fit.weights, fit.log_radii, fit.layout.n_inputs, fit.coordinates)
 
 
 @dataclass(frozen=True)
@@ -38,99 +56,127 @@ class Priors:
     strength: float = 1.0
     clean: bool = False
     least_noise: float = 0.0
-    active: int | None = None  # About how many inputs matter, where most are believed not to
+    lent: Coordinates = PLAIN  # A map is drawn to this one's, or else to the identity.
 
     def objective(
         self, samples: Samples, start: Network, loss: float
     ) -> tuple[np.ndarray, Penalty]:
         """The ridge and penalty for a fit from `start`, whose mean loss is about `loss`."""
-        return self._objective(samples, start.coefficients, np.log(start.radii), loss)
+        shape = np.log(start.radii), start.n_dimensions, start.coordinates
+        return self._objective(_Parts(samples, start.coefficients, *shape), loss)
 
     def fit(self, samples: Samples, start: Network, loss: float) -> Fit:
+        """`samples` are already bent by the coordinates of `start`."""
+        parts = start.centers, start.radii, start.coefficients
         objective = self.objective(samples, start, loss)
-        return Fit(samples, start.centers, start.radii, start.coefficients, *objective)
+        return Fit(samples, *parts, *objective, start.roughness, start.coordinates)
 
     def refresh(self, fit: Fit) -> None:
         """Estimate the variances again."""
-        fit.regularize(*self._objective(fit.samples, fit.weights, fit.log_radii, fit.mean_loss))
+        fit.regularize(*self._objective(_Parts.of(fit), fit.mean_loss))
 
     def score(self, fit: Fit) -> float:
         """Lower is better, among networks of one size on the same samples."""
-        samples, (m, s), d = fit.samples, fit.log_radii.shape, fit.samples.n_inputs
+        parts, samples, m = _Parts.of(fit), fit.samples, fit.n_units
         score = fit.loss
         if samples.loss.has_noise:
-            noise = self._noise(score / samples.n_rows)
-            score = _evidence(samples, m, s, self.active) * math.log(noise)
-        terms = _terms(samples, fit.weights, fit.log_radii, self.active)
-        prior = sum(count * float(np.log(total).sum()) for count, total in terms)
+            score = _evidence(parts) * math.log(self._noise(samples, score / samples.n_rows))
+        prior = sum(count * float(np.log(total).sum()) for count, total in _terms(parts))
         prior += float(np.vdot(fit.weights[:m], fit.weights[:m])) / _LARGE_WEIGHT**2
-        geometry = _geometry(samples, m, s, 1.0, np.zeros(d))
+        geometry = _geometry(parts, 1.0, np.zeros(parts.n_dimensions))
         prior += penalize(fit.point, fit.layout, geometry, np.empty(len(fit.point)))
-        score += self._strength(samples, m, s) * prior
+        for _, count, total, least in self._shared_terms(parts.coordinates):
+            prior += count * float(np.log(total / least).sum())
+        score += self._strength(parts) * prior + _CHARGE * len(fit.penalty.anchor)
         return score if math.isfinite(score) and math.isfinite(fit.value) else math.inf
 
-    def _noise(self, loss: float) -> float:
-        return loss + self.least_noise + (_LEAST_WIDE_NOISE if self.active else _EXACT)
+    def _noise(self, samples: Samples, loss: float) -> float:
+        wide = samples.n_trend_terms >= samples.n_rows
+        return loss + self.least_noise + (_LEAST_WIDE_NOISE if wide else _EXACT)
 
-    def _strength(self, samples: Samples, m: int, s: int) -> float:
-        crowding = m * (samples.n_inputs + s + 1) / samples.n_rows
+    def _strength(self, parts: _Parts) -> float:
+        m, s = parts.log_radii.shape
+        crowding = m * (parts.n_dimensions + s + 1) / parts.samples.n_rows
         return self.strength * (min(max(crowding, 0.15), 1.0) if self.clean else 1.0)
 
-    def _objective(
-        self, samples: Samples, weights: np.ndarray, log_radii: np.ndarray, loss: float
-    ) -> tuple[np.ndarray, Penalty]:
-        m, s = log_radii.shape
-        noise = self._strength(samples, m, s)
+    def _objective(self, parts: _Parts, loss: float) -> tuple[np.ndarray, Penalty]:
+        samples, m, noise = parts.samples, len(parts.log_radii), self._strength(parts)
         if samples.loss.has_noise:
-            noise *= self._noise(loss) * samples.n_rows / _evidence(samples, m, s, self.active)
-        terms = _terms(samples, weights, log_radii, self.active)
-        units, slopes, sharpness = (noise * count / total for count, total in terms)
-        ridge = np.empty(len(weights))
+            noise *= self._noise(samples, loss) * samples.n_rows / _evidence(parts)
+        units, slopes, sharpness = (noise * count / total for count, total in _terms(parts))
+        ridge = np.empty(len(parts.weights))
         ridge[m + 1 :] = slopes
         ridge[:m] = units + noise / _LARGE_WEIGHT**2
         ridge[m : m + 1] = noise * _BIAS_PRECISION
-        return ridge, _geometry(samples, m, s, noise, sharpness)
+        penalty = _geometry(parts, noise, sharpness)
+        if terms := self._shared_terms(parts.coordinates):
+            stiffness = [noise * count / total + 0 * anchor for anchor, count, total, _ in terms]
+            anchors = [term[0] for term in terms]
+            penalty = penalty._replace(
+                stiffness=np.concatenate(stiffness, axis=None),
+                anchor=np.concatenate(anchors, axis=None),
+            )
+        return ridge, penalty
+
+    def _shared_terms(
+        self, coordinates: Coordinates
+    ) -> list[tuple[np.ndarray, float, np.ndarray, float]]:
+        """For the splines and the map: an anchor, a count, a total for each row, and its least."""
+        splines, matrix, lent = coordinates.splines, coordinates.matrix, self.lent.matrix
+        stages = (
+            (splines, np.zeros(splines.shape), _SPLINE_SPREAD),
+            (matrix, lent if lent.shape == matrix.shape else np.eye(*matrix.shape), _MAP_SPREAD),
+        )
+        terms = []
+        for values, anchor, typical in stages:
+            if values.size:
+                squares = ((values - anchor) ** 2).sum(axis=1, keepdims=True)
+                count, least = values.shape[1], values.shape[1] * typical**2
+                terms.append((anchor, count, squares + least, least))
+        return terms
 
 
-def _determined(samples: Samples, m: float, d: int) -> float:
-    """How many of m units the rows can determine. Priors that grew past it would flatten a fit."""
-    return min(m, max(_MOST_CROWDING * samples.n_rows / (2 * d + 1), 2))
+def _determined(parts: _Parts) -> float:
+    """How many units the rows can determine. Priors that grew past it would flatten a fit."""
+    most = _MOST_CROWDING * parts.samples.n_rows / (2 * parts.n_dimensions + 1)
+    return min(len(parts.log_radii), max(most, 2))
 
 
-def _evidence(samples: Samples, m: float, s: int, active: int | None) -> float:
+def _evidence(parts: _Parts) -> float:
     """The count of target values, discounted for those that the parameters use up."""
-    values = samples.n_rows * samples.n_outputs
-    d = active or samples.n_inputs
-    m = _determined(samples, m, d)
-    params = m * (d + min(s, d)) + (m + min(samples.n_trend_terms, d + 1)) * samples.n_outputs
+    samples, m = parts.samples, _determined(parts)
+    values, width = (
+        samples.n_rows * samples.n_outputs,
+        parts.n_dimensions + parts.log_radii.shape[1],
+    )
+    params = m * width + (m + samples.n_trend_terms) * samples.n_outputs
     return values / (1 + _PARAMETER_DISCOUNT * params / values)
 
 
-def _terms(
-    samples: Samples, weights: np.ndarray, log_radii: np.ndarray, active: int | None
-) -> list[tuple[float, np.ndarray]]:
-    beliefs, m, d = samples.loss.beliefs, len(log_radii), active or samples.n_inputs
-    size = _determined(samples, m, d)
+def _terms(parts: _Parts) -> list[tuple[float, np.ndarray]]:
+    samples, m, d = parts.samples, len(parts.log_radii), parts.n_dimensions
+    beliefs, size = samples.loss.beliefs, _determined(parts)
     crowding = (size + 1) * (2 * d + 1) / samples.n_rows
-    units, slopes = weights[:m], weights[m + 1 :]
-    sharpness = np.exp(-2 * log_radii).sum(axis=0) + np.zeros(samples.n_inputs)
+    units, slopes = parts.weights[:m], parts.weights[m + 1 :]
+    sharpness = np.exp(-2 * parts.log_radii).sum(axis=0) + np.zeros(d)
     count, total = beliefs.weights.term(np.vdot(units, units), size * samples.n_outputs, crowding)
-    count *= samples.loss.weight_count(d, samples.n_outputs)
-    if active:  # A variance for each input, so that a small slope shrinks to nothing
-        squares = np.vecdot(slopes, slopes)
-        floor = _SPARSE_FLOOR * (squares.sum() + 1) / samples.n_inputs
-        by_slopes = _SPARSE_COUNT * samples.n_outputs, squares + floor
-    else:
-        by_slopes = beliefs.slopes.term(np.vdot(slopes, slopes), slopes.size, crowding)
-    return [(count, total), by_slopes, beliefs.sharpness.term(sharpness, size, crowding)]
+    return [
+        (count * samples.loss.weight_count(d, samples.n_outputs), total),
+        beliefs.slopes.term(np.vdot(slopes, slopes), slopes.size, crowding),
+        beliefs.sharpness.term(sharpness, size, crowding),
+    ]
 
 
-def _geometry(samples: Samples, m: int, s: int, noise: float, sharpness: np.ndarray) -> Penalty:
+def _geometry(parts: _Parts, noise: float, sharpness: np.ndarray) -> Penalty:
     """Rewrite the two-way decomposition of the log radii in the sums that the kernels take."""
-    beliefs, m = samples.loss.beliefs, max(m, 1)
+    beliefs, m, s = (
+        parts.samples.loss.beliefs,
+        max(len(parts.log_radii), 1),
+        parts.log_radii.shape[1],
+    )
     entry = noise * beliefs.remainder
     row = (noise * beliefs.by_unit / s - entry) / s
     column = (noise * beliefs.by_input / m - entry) / m
     total = (noise * beliefs.overall / (m * s) - entry - row * s - column * m) / (m * s)
-    log_radius = math.log(beliefs.radius * math.sqrt(max(samples.n_inputs, 1)))
+    log_radius = math.log(beliefs.radius * math.sqrt(max(parts.n_dimensions, 1)))
     return Penalty(sharpness, noise * beliefs.center, log_radius, entry, row, column, total)

@@ -1,13 +1,14 @@
 """The rows that a network is fitted to, laid out for the kernels."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from rbfront.network.units import activations
+from rbfront.network.coordinates import Coordinates
+from rbfront.network.warps import Spline
 from rbfront.tuning.losses.base import Loss
 from rbfront.tuning.losses.squared_error import SquaredError
 
@@ -24,10 +25,14 @@ class Samples:
     trend: Trend = "none"
     loss: Loss = field(default_factory=SquaredError)
     smoothing: np.ndarray | None = None  # The share of every row's label that goes to each class
+    # Whether each input may be warped. By default none may.
+    warpable: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
 
     def __post_init__(self) -> None:
         for name in ("inputs", "targets", "weights"):  # One layout, so one compilation.
             object.__setattr__(self, name, np.require(getattr(self, name), np.float64, ["C", "W"]))
+        if not len(self.warpable):
+            object.__setattr__(self, "warpable", np.zeros(len(self.inputs), bool))
 
     @property
     def n_rows(self) -> int:
@@ -67,11 +72,39 @@ class Samples:
         terms = np.vstack([np.ones(self.n_rows), self.inputs])
         return terms[: self.n_trend_terms] * self.sqrt_weights
 
-    def basis(self, centers: np.ndarray, radii: np.ndarray) -> np.ndarray:
-        """(units + trend terms, rows), scaled by `sqrt_weights`."""
-        return np.vstack(
-            [activations(self.inputs, centers, radii, self.sqrt_weights), self.trend_basis]
-        )
+    @cached_property
+    def n_levels(self) -> np.ndarray:
+        """How many distinct values each input has, among the first rows."""
+        return (np.diff(np.sort(self.inputs[:, :4096]), axis=1) > 0).sum(axis=1) + 1
+
+    @cached_property
+    def rarest_share(self) -> float:
+        """Of the rows, in the smallest class that has any. It is 1 without classes."""
+        shares = self.targets.mean(axis=1) if self.loss.softmax else np.ones(1)
+        return float(shares[shares > 0].min())
+
+    def spline_terms(self, degree: int) -> np.ndarray:
+        """(inputs, degree, rows). An input has no more terms than its levels can tell apart."""
+        if not degree:
+            return np.zeros((self.n_inputs, 0, self.n_rows))
+        if degree not in self._spline_terms:
+            kept = np.arange(degree) < self.n_levels[:, None] - 2
+            kept &= self.warpable[:, None]
+            terms = Spline.basis(self.inputs, degree) * kept[:, :, None]
+            self._spline_terms[degree] = np.ascontiguousarray(terms)
+        return self._spline_terms[degree]
+
+    @cached_property
+    def _spline_terms(self) -> dict[int, np.ndarray]:
+        return {}
+
+    def bent(self, coordinates: Coordinates) -> "Samples":
+        """As a network with these coordinates is tuned on them: before its splines and unwarps."""
+        inputs, targets = coordinates.bent(self.inputs), coordinates.sums_for(self.targets)
+        if inputs is self.inputs and targets is self.targets:
+            return self
+        warpable = self.warpable[list(coordinates.read) or slice(None)]
+        return replace(self, inputs=inputs, targets=targets, warpable=warpable)
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         return values @ self.weights / self.weights.sum()
@@ -82,7 +115,7 @@ class Samples:
 
     def take(self, rows: np.ndarray | slice) -> "Samples":
         parts = self.inputs[:, rows], self.targets[:, rows], self.weights[rows]
-        return Samples(*parts, self.trend, self.loss, self.smoothing)
+        return Samples(*parts, self.trend, self.loss, self.smoothing, self.warpable)
 
 
 def tempered(weights: np.ndarray, share: float = 0.01) -> np.ndarray:

@@ -30,17 +30,23 @@ class Workspace(NamedTuple):
 
     layout: Layout
     loss: int  # A `Loss.kernel`
-    inputs: np.ndarray  # (d, n)
+    inputs: np.ndarray  # (d, n) as the units see them
     sqrt_weights: np.ndarray  # (n,) of the samples
     basis: np.ndarray  # (p + t, n) units, trend terms, then targets, all scaled by `sqrt_weights`
     ridge: np.ndarray  # (p,)
-    units: np.ndarray  # (m, 2d) centres and reciprocal radii
+    units: np.ndarray  # (m, 2d + 1), as `pack_units` makes them
     gram: np.ndarray  # (p + t, p + t) whose lower (p, p) corner ends as the Cholesky factor
     weights: np.ndarray  # (t, p)
     residuals: np.ndarray  # (t, n) scaled by `sqrt_weights`
     deltas: np.ndarray  # (m, n) the residuals, propagated back to each unit
     moments: np.ndarray  # (m, 2d)
     spare: np.ndarray  # (2, n)
+    # For the r inputs that are read. Without a stage, what it would write is what it would read.
+    bent: np.ndarray  # (r, n)
+    spline_terms: np.ndarray  # (r, degree, n)
+    warped: np.ndarray  # (r, n)
+    by_points: np.ndarray  # (2d, n), of which the first d rows are the gradient by `inputs`
+    by_warped: np.ndarray  # (r, n)
 
 
 @inner

@@ -1,77 +1,104 @@
 """One round of the default search: the elites, and the race that a child must win to join them."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
+
 from rbfront.network import Network
+from rbfront.network.coordinates import Coordinates
 from rbfront.search.base import Problem, Round, State
 from rbfront.search.memetic.guard import Guard
+from rbfront.search.memetic.lending import Loan
 from rbfront.search.memetic.policy import Policy
 from rbfront.search.memetic.resizing import grow, prune
 from rbfront.search.memetic.schedule import Memory, Plan
+from rbfront.search.memetic.teaching import lesson_of
 from rbfront.tuning.fit import Fit, Method, step_work
 from rbfront.tuning.priors import Priors
 from rbfront.tuning.samples import Samples
 from rbfront.tuning.workspace import Stop
 
-_FEWEST_ROWS, _ROWS_A_PARAMETER = 4096, 64
+_FEWEST_ROWS, _ROWS_A_PARAMETER, _ROWS_A_CLASS = 4096, 64, 100
+_REMEMBERED_SAMPLES = 3
 _STEPS_A_STAGE: dict[Method, int] = {"levenberg-marquardt": 5, "l-bfgs": 18}
 
 
 def rows_for(samples: Samples, n_units: int) -> int:
     """Samples grow with size: enough rows for each parameter that more would change little."""
     params = (n_units + 1) * (2 * samples.n_inputs + samples.n_outputs)
-    return min(samples.n_rows, max(_FEWEST_ROWS, _ROWS_A_PARAMETER * params))
+    for_rarest = math.ceil(_ROWS_A_CLASS / samples.rarest_share)
+    return min(samples.n_rows, max(_FEWEST_ROWS, _ROWS_A_PARAMETER * params, for_rarest))
 
 
 class Archive:
     def __init__(
-        self, policy: Policy, problem: Problem, state: State[Memory], round: Round[Plan]
+        self, policy: Policy, problem: Problem, state: State[Memory], round: Round[Plan], loan: Loan
     ) -> None:
         assert round.plan is not None
         self.policy, self.problem, self.plan = policy, problem, round.plan
         self.rng, self.clock, self.elites = round.rng, round.clock, dict(state.elites)
         self.losses = dict(zip(sorted(self.elites), (state.memory or Memory()).losses, strict=True))
+        self.samples, self.lent = problem.samples, loan.coordinates
+        self._lesson = lesson_of(problem, loan) if self.plan.taught and loan.dense else None
         self.work, self.children, noise = 0.0, 0, policy.least_noise(self.plan)
-        self.priors = Priors(problem.prior_strength, self.plan.clean, noise, problem.active)
+        self.priors = Priors(problem.prior_strength, self.plan.clean, noise, self.lent)
         self._scores: dict[int, float] = {}
-        self._samples = problem.samples
+        self._trusts: dict[int, float] = {}  # Fixed for the round, so that scores compare
+        self._bent: dict[tuple[object, ...], Samples] = {}
         self._newest: tuple[Network, Fit] | None = None
 
     def start(self, network: Network, size: int | None = None) -> Fit:
         """A fit of `network`, on the rows and with the noise of the elite of `size`."""
         size = network.n_units if size is None else size
-        if (rows := rows_for(self.problem.samples, size)) != self._samples.n_rows:
-            self._samples = self.problem.samples.take(slice(rows))
+        if network.coordinates.unwarps != self.lent.unwarps:  # Scores must be on one scale.
+            coordinates = replace(network.coordinates, unwarps=self.lent.unwarps)
+            network = replace(network, coordinates=coordinates)
         nearest = min(self.losses, key=lambda other: abs(other - size), default=0)
-        fit = self.priors.fit(self._samples, network, self.losses.get(nearest, 1.0))
+        loss = self.losses.get(nearest, 1.0)
+        fit = self.priors.fit(self._samples_for(size, loss, network.coordinates), network, loss)
         self.work += 4 * fit.work_done  # With the operator that it will be handed to
         return fit
+
+    def _samples_for(self, size: int, loss: float, coordinates: Coordinates) -> Samples:
+        lesson, rows = self._lesson, rows_for(self.samples, size)
+        trust = self._trusts.setdefault(size, lesson.trust(loss)) if lesson else 0.0
+        if (key := (rows, trust, coordinates.read, coordinates.bends)) not in self._bent:
+            samples = lesson.weighted(trust) if lesson else self.samples.take(slice(rows))
+            self._bent = dict(list(self._bent.items())[-_REMEMBERED_SAMPLES:])
+            self._bent[key] = samples.bent(coordinates)
+        return self._bent[key]
 
     def resized(self, network: Network, size: int, temperature: float = 0.0) -> Network:
         if network.n_units == size:
             return network
+        lent = self.lent
+        if not network.n_units and lent.matrix.size and network.coordinates.read == lent.read:
+            none = np.ones((0, len(lent.matrix)))  # The trend alone had no use for the map.
+            coordinates = replace(network.coordinates, matrix=lent.matrix)
+            network = replace(network, centers=none, radii=none, coordinates=coordinates)
         fit = self._newest[1] if self._newest and self._newest[0] is network else None
         fit = fit or self.start(network, size)
         if network.n_units < size:
-            return grow(fit, size - network.n_units, self.rng, self.problem.sparse_slopes)
+            return grow(fit, size - network.n_units, self.rng)
         return prune(fit, network.n_units - size, self.rng, temperature)
 
-    def tune(self, fit: Fit) -> Stop:
-        """One short stage of descent."""
+    def tune(self, fit: Fit, steps: int = 0) -> Stop:
+        """One short stage of descent, or so many `steps` of L-BFGS."""
         method: Method = "l-bfgs"
         wanted = self.plan.clean or (self.plan.breeding and len(fit.point) <= 64)
-        if wanted and self.policy.use_second_order and fit.samples.loss.quadratic:
-            cost = step_work(fit.samples, fit.n_units, fit.n_radii, "levenberg-marquardt")
+        if wanted and not steps and self.policy.use_second_order and fit.samples.loss.quadratic:
+            cost = step_work(fit.samples, fit.layout, "levenberg-marquardt")
             if cost < self.policy.dearest_second_order_step:
                 method = "levenberg-marquardt"
         before = fit.work_done
-        stop = fit.tune(method, _STEPS_A_STAGE[method], 1e-5, self.clock)
+        stop = fit.tune(method, steps or _STEPS_A_STAGE[method], 1e-5, self.clock)
         self.priors.refresh(fit)
         self.work += fit.work_done - before
         return stop
 
-    def race(self, child: Network, stages: int, until: float = math.inf) -> bool:
+    def race(self, child: Network, stages: int, until: float = math.inf, steps: int = 0) -> bool:
         """Tune a child while it may yet beat the elite, and `work` is under `until`.
 
         Keep it if it does, and return whether it won by much.
@@ -86,7 +113,7 @@ class Archive:
         rivalled = size in self.elites
         score = self.priors.score(fit) if rivalled else math.inf
         for _ in range(stages):
-            stop = self.tune(fit)
+            stop = self.tune(fit, steps)
             earlier, score = score, self.priors.score(fit) if rivalled else math.inf
             hopeless = policy.drop_hopeless and score - to_beat > policy.hope * (earlier - score)
             if stop.is_final or hopeless or self.work > until or self.clock.expired:
@@ -116,6 +143,6 @@ class Archive:
 
     @cached_property
     def _guard(self) -> Guard | None:
-        if self.problem.probes is None or not self.policy.guard:
+        if self.problem.probes is None or not self.policy.guard or self._lesson:
             return None
         return Guard(self.problem.probes, self.problem.samples, self.elites[0])

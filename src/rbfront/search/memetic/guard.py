@@ -55,10 +55,11 @@ class Guard:
         allowed, excess = self._excess(network)
         worst = np.argsort(-excess)[:_PINS]
         worst = worst[excess[worst] > 0.7]
+        coordinates = network.coordinates
         return replace(
             samples,
-            inputs=np.hstack([samples.inputs, self._inputs[:, worst]]),
-            targets=np.hstack([samples.targets, allowed[:, worst]]),
+            inputs=np.hstack([samples.inputs, coordinates.bent(self._inputs[:, worst])]),
+            targets=np.hstack([samples.targets, coordinates.sums_for(allowed[:, worst])]),
             weights=np.append(samples.weights, np.full(len(worst), weight)),
         )
 

@@ -7,7 +7,8 @@ data goes on improving, and gets second-order steps and the whole budget.
 import math
 from dataclasses import dataclass, replace
 
-from rbfront.search.memetic.schedule import Evidence, Plan, up_to
+from rbfront.search.base import Problem
+from rbfront.search.memetic.schedule import Evidence, Plan, ladder, up_to
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,9 @@ class Policy:
     pass_on_gains: bool = True
     level: bool = True
     guard: bool = True
+    teach: bool = True
+    catch_up: bool = True
+    stride: bool = True
 
     # Errors, in standard deviations of the target
     worth_a_second_start: float = 0.15
@@ -40,16 +44,22 @@ class Policy:
     # Shares of an error or a loss
     noise_share: float = 0.45  # A training error so far under the held-out one only fits noise.
     worth_breeding: float = 0.975  # A round that leaves less earns another.
+    close_enough: float = 1.05  # To the dense network
     worth_passing_on: float = 0.99
     # Rows and sizes
     few_rows: int = 500
-    many_rows: int = 2000
+    many_rows: int = (
+        1500  # Past this, tuned units serve noisy rows as well as dense ones, and sooner.
+    )
+    first_stride: int = 32
     first_sizes: int = 5
     patience: float = 1.7  # The front grows to this multiple of its best size.
     focus_odds: float = 5.0
     # Work for each run, in the nominal nanoseconds of `tuning.fit.step_work`
     most_work: float = 1.1e9
     most_work_a_row: float = 6e4
+    share_beside_dense: float = 0.4
+    work_a_row_beside_dense: float = 1e6
     cheap_growth: float = 2e7
     early_breeding_a_row: float = 2e4
     first_breeding: float = 1.2e8  # With two inputs or fewer, where local minima are many;
@@ -62,25 +72,75 @@ class Policy:
     hope: int = 6  # A child races on while this many more stages like its last would win.
     real_gain: float = 2.0  # In score: twice the log of a likelihood ratio
 
+    def first_plan(self, problem: Problem) -> Plan:
+        return Plan(up_to(ladder(problem), 0, self.first_sizes), taught=self.teaches(problem))
+
     def plan(self, seen: Evidence) -> Plan:
-        front = tuple(size for size in seen.sizes if size <= seen.reached)
-        plan = Plan(front, seen.focus, seen.error, self.is_clean(seen))
+        front = tuple(size for size in seen.front if size in seen.sizes)
+        taught = self.teaches(seen.problem)
+        plan = Plan(front, seen.focus, seen.error, self.is_clean(seen), taught=taught)
         if not seen.n_rounds:  # A warm start, whose first round fits the elites to the present rows
             return plan
         if self.starts_again(seen):
             return replace(plan, clean=True, afresh=True)
-        if not self.grows(seen, plan.clean):
-            work = self.late_breeding(seen, plan.clean)
-            return replace(plan, breeding=work, last=not work)
+        if self.strides(seen):
+            return self.striding(seen, plan)
+        if self.grows(seen, plan.clean):
+            return self.growing(seen, plan)
+        return self.closing(seen, plan)
+
+    def teaches(self, problem: Problem) -> bool:
+        """A dense regressor is seldom worse than its pupils, but a dense classifier often is."""
+        few = problem.samples.n_rows <= self.many_rows
+        return bool(
+            self.teach
+            and problem.hints
+            and problem.prior_strength
+            and few
+            and problem.samples.loss.has_noise
+        )
+
+    def strides(self, seen: Evidence) -> bool:
+        many = seen.n_rows > self.many_rows and seen.sizes[-1] > 2 * self.first_sizes
+        return bool(self.stride and many and seen.problem.hints and not seen.has_dense)
+
+    def striding(self, seen: Evidence, plan: Plan) -> Plan:
+        """Double the size while that pays, then fill in the sizes below."""
+        first = up_to(seen.sizes, 0, self.first_stride)[-1]
+        if not seen.capped and (seen.asked or seen.reached < first or seen.focus == seen.reached):
+            size = up_to(seen.sizes, seen.reached, max(first, 2 * seen.reached))[-1]
+            return replace(plan, stride=size)
+        wanted = seen.reached if seen.asked else max(first, seen.focus, seen.problem.min_units)
+        top = min(size for size in seen.front if size >= min(wanted, seen.reached))
+        if gaps := {size for size in seen.sizes if size < top} - set(seen.front):
+            return replace(plan, sizes=tuple(sorted({*plan.sizes, *gaps})), thin=top)
+        # Breeding a large network gains less than tuning it did, for many times the work.
+        return self.closing(seen, plan) if 4 * seen.focus <= first else replace(plan, last=True)
+
+    def growing(self, seen: Evidence, plan: Plan) -> Plan:
         if work := self.early_breeding(seen):
             return replace(plan, breeding=work)
-        top = min(1.5 * seen.reached + 2, math.inf if seen.asked else self.largest_size(seen))
+        top = 1.5 * seen.reached + 2
+        if not (seen.asked or self.is_behind(seen)):
+            top = min(top, self.largest_size(seen))
         return replace(plan, sizes=up_to(seen.sizes, seen.reached, top))
+
+    def closing(self, seen: Evidence, plan: Plan) -> Plan:
+        work = self.late_breeding(seen, plan.clean)
+        return replace(plan, breeding=work, last=not work)
+
+    def is_behind(self, seen: Evidence) -> bool:
+        """A better dense network shows that a plateau is not the end."""
+        return (
+            self.catch_up
+            and seen.error > self.close_enough * seen.dense_error
+            and seen.problem.samples.loss.has_noise
+        )
 
     def is_clean(self, seen: Evidence) -> bool:
         precise = (3 if seen.n_rows <= self.few_rows else 1) * self.precise
         signs = (
-            self.clean_if_precise and seen.error < precise,
+            self.clean_if_precise and min(seen.error, seen.dense_error) < precise,
             self.clean_if_falling and seen.error < self.promising and seen.fall < 0.7,
             self.clean_if_capped and seen.capped and seen.fall < 0.85,
             self.clean_if_bred and math.prod(seen.yields) < 0.75 and seen.n_rows < self.many_rows,
@@ -88,15 +148,25 @@ class Policy:
         return seen.problem.samples.loss.has_noise and any(signs)
 
     def starts_again(self, seen: Evidence) -> bool:
-        due = self.second_start and seen.n_rounds_ever == 1 and seen.problem.samples.loss.has_noise
+        due = (
+            not seen.problem.hints
+            and self.second_start
+            and seen.n_rounds_ever == 1
+            and seen.problem.samples.loss.has_noise
+        )
         return due and seen.n_rows <= self.few_rows and seen.error < self.worth_a_second_start
 
     def least_noise(self, plan: Plan) -> float:
         floored = self.floor_noise and plan.focus and not plan.clean
-        return (self.noise_share * plan.error) ** 2 if floored else 0.0
+        share = self.noise_share / (2 if plan.taught else 1)  # A teacher has no noise of its own.
+        return (share * plan.error) ** 2 if floored else 0.0
 
     def budget(self, seen: Evidence) -> float:
         by_size = self.most_work * min(seen.sizes[-1] / 5, 1) ** 2
+        if seen.has_dense and seen.problem.max_units is None:
+            by_size = min(
+                by_size * self.share_beside_dense, self.work_a_row_beside_dense * seen.n_rows
+            )
         return max(by_size, self.most_work_a_row * seen.n_rows) * seen.problem.effort
 
     def largest_size(self, seen: Evidence) -> float:
@@ -107,7 +177,11 @@ class Policy:
 
     def grows(self, seen: Evidence, clean: bool) -> bool:
         spent = clean and seen.growing > self.budget(seen)
-        hopeful = seen.reached < self.largest_size(seen) and seen.error > self.exact and not spent
+        hopeful = (
+            (self.is_behind(seen) or seen.reached < self.largest_size(seen))
+            and seen.error > self.exact
+            and not spent
+        )
         return not seen.capped and (seen.asked or hopeful)
 
     def early_breeding(self, seen: Evidence) -> float:
@@ -131,6 +205,12 @@ class Policy:
             few_inputs = min(1, (2 / max(seen.problem.samples.n_inputs, 1)) ** 4)
             least = max(self.first_breeding * few_inputs, self.least_breeding, seen.breeding / 3)
             work = max(self.first_share * seen.growing_ever, least) * effort
+            if seen.has_dense:
+                work = (
+                    min(work, budget / 3)
+                    if clean
+                    else self.first_share * seen.growing_ever * effort
+                )
         elif clean or seen.yields[-1] < self.worth_breeding:
             left = budget - seen.breeding - (min(seen.growing, budget / 2) if clean else 0.0)
             work = min(1.5 * seen.breeding, left, max(self.longest_round, budget / effort / 4))

@@ -12,31 +12,20 @@ _BROAD_SHARE, _NARROW_SHARE = 0.4, 0.12
 _RADIUS_SPREAD = 0.55
 
 
-def grow(
-    fit: Fit, count: int, rng: np.random.Generator, sparse_slopes: np.ndarray | None = None
-) -> Network:
+def grow(fit: Fit, count: int, rng: np.random.Generator) -> Network:
     """Add the best `count` of some candidates, drawn near rows whose residual is large."""
     misfit = np.cumsum((fit.residuals**2).sum(axis=0) + 1e-300)
     rows = np.searchsorted(
         misfit, rng.random(_CANDIDATES + _CANDIDATES_A_UNIT * count) * misfit[-1]
     )
     draw = _on_rows if fit.samples.loss.has_noise else _on_clumps
-    centers, radii = draw(fit, rows, rng)
-    if sparse_slopes is not None and fit.n_radii > 1:
-        # Among so many inputs, descent alone would not find the few that matter.
-        matters = sparse_slopes.any(axis=1)
-        spreads = np.exp(rng.normal(0.5, _RADIUS_SPREAD, size=(len(radii[::2]), 1)))
-        radii[::2] = np.where(
-            matters, spreads * np.sqrt(matters.sum()), 5 * np.sqrt(len(sparse_slopes))
-        )
-        centers[::2] *= matters
-    return add_best(fit, centers, radii, count)
+    return add_best(fit, *draw(fit, rows, rng), count)
 
 
 def _on_rows(fit: Fit, rows: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Centres on the rows, and radii mostly like the present units'."""
-    samples, count = fit.samples, len(rows)
-    log_radii = np.full((count, fit.n_radii), 0.5 * np.log(samples.n_inputs))
+    count, (d, n) = len(rows), fit.inputs.shape
+    log_radii = np.full((count, fit.n_radii), 0.5 * np.log(d))
     if fit.n_units:
         like = fit.log_radii[rng.integers(fit.n_units, size=count)]
         mixed = (like + fit.log_radii.mean(axis=0)) / 2
@@ -44,8 +33,8 @@ def _on_rows(fit: Fit, rows: np.ndarray, rng: np.random.Generator) -> tuple[np.n
     log_radii += rng.normal(-0.1, _RADIUS_SPREAD, size=(count, 1))
     # Some span only a few rows, to find detail that broad units cannot see.
     narrow = log_radii[: int(count * _NARROW_SHARE)]
-    narrow -= rng.random((len(narrow), 1)) * np.log(samples.n_rows / 4 + 1) / samples.n_inputs
-    return samples.inputs[:, rows].T, np.exp(log_radii.clip(-20, 20))
+    narrow -= rng.random((len(narrow), 1)) * np.log(n / 4 + 1) / d
+    return fit.inputs[:, rows].T, np.exp(log_radii.clip(-20, 20))
 
 
 def _on_clumps(
@@ -55,9 +44,11 @@ def _on_clumps(
 
     Classes come in clumps. Broad candidates would promise more at first, and then stall the growth.
     """
-    inputs, d = fit.samples.inputs, fit.samples.n_inputs
+    inputs, d = fit.inputs, len(fit.inputs)
     # With few inputs, a clump can be a far smaller part of each one's range.
     narrowest = -1 - np.log(fit.n_units + 1) / d**2
+    # A rare class may fill as small a part of the space as it does of the rows.
+    narrowest = min(narrowest, np.log(fit.samples.rarest_share) / min(d, 3))
     radii = np.sqrt(d) * np.exp(rng.uniform(narrowest, 0, size=(len(rows), 1)))
     alike = np.maximum(fit.residuals[:, rows].T @ fit.residuals, 0)
     centers = inputs[:, rows].T
@@ -74,7 +65,7 @@ def add_best(fit: Fit, centers: np.ndarray, radii: np.ndarray, count: int) -> Ne
     units have zero weight, so the network's outputs are the fit's.
     """
     m, samples = fit.n_units, fit.samples
-    phi = activations(samples.inputs, centers, radii, samples.sqrt_weights)
+    phi = activations(fit.inputs, centers, radii, samples.sqrt_weights, fit.roughness)
     weighted = fit.working_basis(phi, power=2)
     reach, overlap = phi @ fit.residuals.T, fit.basis @ weighted.T
     if len(overlap):
@@ -100,6 +91,8 @@ def add_best(fit: Fit, centers: np.ndarray, radii: np.ndarray, count: int) -> Ne
         np.vstack([np.exp(fit.log_radii), radii[chosen]]),
         np.vstack([fit.weights[:m], np.zeros((count, samples.n_outputs))]),
         fit.weights[m:],
+        fit.roughness,
+        fit.coordinates,
     )
 
 
@@ -122,4 +115,5 @@ def prune(fit: Fit, count: int, rng: np.random.Generator, temperature: float = 0
         weights -= np.outer(shares, weights[j])
         inverse -= np.outer(shares, inverse[j])
         kept[j] = False
-    return Network(fit.centers[kept], np.exp(fit.log_radii[kept]), weights[:m][kept], weights[m:])
+    units = fit.centers[kept], np.exp(fit.log_radii[kept]), weights[:m][kept]
+    return Network(*units, weights[m:], fit.roughness, fit.coordinates)

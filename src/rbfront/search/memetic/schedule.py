@@ -24,6 +24,12 @@ class Plan:
     breeding: float = 0.0  # Work to spend on children
     last: bool = False
     afresh: bool = False  # Grow every size again
+    taught: bool = False  # Learn from the dense network, and not from the rows
+    stride: int = 0  # A size to reach at once
+    thin: int = 0  # The size to prune the smaller ones from
+    # For a run that is starting
+    dense: tuple[int, ...] = ()  # The sizes of its dense networks
+    many_rows: bool = False
 
 
 class Spent(NamedTuple):
@@ -38,6 +44,7 @@ class Spent(NamedTuple):
 class Memory:
     losses: tuple[float, ...] = ()  # The elites' mean training losses, by increasing size
     rounds: tuple[Spent, ...] = ()
+    dense_loss: float = 0.0  # The dense network's leave-one-out loss
 
 
 def ladder(problem: Problem) -> list[int]:
@@ -68,10 +75,13 @@ class Evidence:
         memory, loss = state.memory or Memory(), problem.samples.loss
         self.problem, self.n_rows = problem, problem.samples.n_rows
         self.sizes, self.reached = ladder(problem), max(state.elites)
+        self.front, self.has_dense = tuple(sorted(state.elites)), len(state.population) > 1
         self.capped = self.reached >= self.sizes[-1]
         self.asked = self.reached < problem.min_units or problem.max_units is not None
         losses = losses or _corrected_losses(problem, state.elites, memory)
         errors = {size: math.sqrt(mean + loss.least_loss) for size, mean in losses.items()}
+        dense = [errors.pop(size) for size in list(errors) if size not in state.elites]
+        self.dense_error = min(dense, default=math.sqrt(memory.dense_loss) or math.inf)
         self.error, self.focus = min(errors.values()), best_size(errors, loss.focus_price, 4)
         # The share of the error that the last doubling of the front left.
         self.fall = self.error / min(errors[m] for m in errors if m <= self.reached / 2)

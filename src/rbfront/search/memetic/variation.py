@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -32,11 +33,13 @@ def overgrow(archive: Archive, size: int) -> Network:
 def recombine(archive: Archive, size: int) -> Network:
     """Take the elite's units on one side of a random plane, and a neighbour's on the other."""
     first, second = archive.elites[size], _neighbor(archive, size)
-    normal = archive.rng.normal(size=first.n_inputs)
+    if not first.coordinates.is_akin(second.coordinates):
+        return archive.resized(second, size)
+    normal = archive.rng.normal(size=first.n_dimensions)
     heights = first.centers @ normal
     cut = archive.rng.choice(heights)
     below, above = heights <= cut, second.centers @ normal > cut
-    parts = {
+    parts: dict[str, Any] = {
         name: np.vstack([getattr(first, name)[below], *getattr(second, name)[above]])
         for name in ("centers", "radii", "weights")
     }
@@ -47,7 +50,7 @@ def shake(archive: Archive, size: int) -> Network:
     """Jolt every centre and radius."""
     elite, rng = archive.elites[size], archive.rng
     strength = np.exp(rng.uniform(np.log(0.05), np.log(0.6)))
-    jolts = rng.normal(size=elite.centers.shape) / np.sqrt(elite.n_inputs)
+    jolts = rng.normal(size=elite.centers.shape) / np.sqrt(elite.n_dimensions)
     centers = elite.centers + strength * np.minimum(elite.radii, 2) * jolts
     radii = elite.radii * np.exp(strength * rng.normal(size=(size, 1)))
     return replace(elite, centers=centers, radii=radii)

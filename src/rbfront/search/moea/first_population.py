@@ -49,14 +49,14 @@ def units_in(features: Sequence[Feature], given: Predictor) -> Units:
     the geometric mean of its radii. Along an input that the network lacks, it sits at the mean.
     """
     core = given.core
-    known = {_meaning(feature): k for k, feature in enumerate(given.features)}
+    known = {_meaning(feature): k for k, feature in enumerate(given.read_features)}
     centers = np.tile([feature.fill for feature in features], (core.n_units, 1))
-    radii, log_radii = np.broadcast_to(core.radii, core.centers.shape), []
+    (places, radii), log_radii = _along_inputs(core), []
     for k, new in enumerate(features):
         if (at := known.get(_meaning(new))) is None:
             continue
-        old = given.features[at]
-        plain, stretch = (core.centers[:, at] - old.shift) / old.gain, new.gain / old.gain
+        old = given.read_features[at]
+        plain, stretch = (places[:, at] - old.shift) / old.gain, new.gain / old.gain
         if new.transform.reads == "value":
             before = old.transform.inverse(plain)
             u = (old.center - new.center + old.scale * before) / new.scale
@@ -68,6 +68,19 @@ def units_in(features: Sequence[Feature], given: Predictor) -> Units:
     if not log_radii:
         return centers, np.full((core.n_units, 1), math.sqrt(len(features)))
     return centers, np.exp(np.mean(log_radii, axis=0).clip(-_LOG_LIMIT, _LOG_LIMIT))[:, None]
+
+
+def _along_inputs(core: Network) -> tuple[np.ndarray, np.ndarray]:
+    """Centres and radii with any learned coordinates undone, as they are at each centre."""
+    coordinates, radii = core.coordinates, np.broadcast_to(core.radii, core.centers.shape)
+    matrix = coordinates.matrix if coordinates.matrix.size else np.eye(core.n_inputs)
+    centers = core.centers @ np.linalg.pinv(matrix).T
+    radii = (radii**-2 @ matrix**2) ** -0.5 if coordinates.matrix.size else radii.copy()
+    for k in range(core.n_inputs):
+        for warp in reversed(coordinates.warps(k)):
+            centers[:, k] = np.nan_to_num(warp.inverse(centers[:, k])).clip(-1e6, 1e6)
+            radii[:, k] /= abs(warp.slope(centers[:, k])) + 1e-12
+    return centers, radii
 
 
 def _meaning(feature: Feature) -> tuple[object, ...]:

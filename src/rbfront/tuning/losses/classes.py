@@ -17,7 +17,7 @@ class Classes:
     has_noise, softmax = False, True
     least_loss, heaviest_row = 0.02, 0.1  # The few rows of a rare class may be meant to count.
     # Log loss rests on a few rows near the boundary, so it moves much more than accuracy does.
-    choice_price, focus_price = 0.03, 0.015
+    choice_price, focus_price = 0.015, 0.015
 
     def row_losses(self, outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
         logits = outputs - outputs.max(axis=0)

@@ -27,7 +27,7 @@ def _unit(scale: np.ndarray | float) -> float:
 class SquaredError:
     kernel, quadratic, has_noise, softmax = 0, True, True, False
     least_loss, heaviest_row = 2e-6**2, 0.01
-    choice_price, focus_price = 0.005, 0.015
+    choice_price, focus_price = 0.02, 0.015
     beliefs = Beliefs(
         weights=Variance(0.33, 9.0, 0.14, 5.0, 0.15),
         slopes=Variance(2.25, 0.5),

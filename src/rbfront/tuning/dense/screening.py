@@ -1,4 +1,4 @@
-"""Whether a wide table's trend rests on a few inputs, or a little on all of them."""
+"""Whether a wide table rests on a few inputs, or a little on all of them."""
 
 import math
 from itertools import islice
@@ -8,30 +8,36 @@ import numpy as np
 from rbfront.tuning.samples import Samples
 from rbfront.tuning.selection import forward_selection
 
+MOST_INPUTS = 256  # That a dense network is fitted on
 _FEWEST_INPUTS, _MOST_ROWS = 12, 1000
 
 
-def sparse_slopes(samples: Samples) -> np.ndarray | None:
-    """(inputs, outputs), mostly zero, if a few slopes have more evidence than a ridge on all.
+def few_inputs(samples: Samples) -> np.ndarray | None:
+    """The inputs of a few slopes that have more evidence than a ridge on all, if any do.
 
-    With over four rows an input it matters little, and is not examined.
+    With over four rows an input, the dense network finds them unaided.
     """
-    n, d = samples.n_rows, samples.n_inputs
-    wide = d >= max(n / 4, _FEWEST_INPUTS) and n <= _MOST_ROWS
-    if not wide or not samples.loss.has_noise:
+    samples, d = samples.take(slice(_MOST_ROWS)), samples.n_inputs
+    if d < max(samples.n_rows / 4, _FEWEST_INPUTS):
         return None
-    X, y = (
-        (rows - np.average(rows, axis=1, weights=samples.weights)[:, None]) * samples.sqrt_weights
-        for rows in (samples.inputs, samples.targets)
-    )
-    if not y.any():
-        return None
-    cost, few = _cost_of_few(X, y)
-    if not cost < _cost_of_all(X, y):
-        return None
-    slopes = np.zeros((d, samples.n_outputs))
-    slopes[few] = np.linalg.lstsq(X[few].T, y.T)[0]
-    return slopes
+    X, y = _centered(samples)
+    cost, few = _cost_of_few(X, y) if y.any() else (math.inf, [])
+    return np.sort(few[:MOST_INPUTS]) if few and cost < _cost_of_all(X, y) else None
+
+
+def mostly_idle(samples: Samples) -> bool:
+    """Whether a table is wide, and most of its inputs on their own say nothing of the targets."""
+    if samples.n_inputs < _FEWEST_INPUTS:
+        return False
+    X, y = _centered(samples.take(slice(10 * _MOST_ROWS)))
+    X, y = (rows / (np.linalg.norm(rows, axis=1, keepdims=True) + 1e-300) for rows in (X, y))
+    chi_squares = X.shape[1] * ((X @ y.T) ** 2).max(axis=1)
+    return bool(np.median(chi_squares) < 2 + 2 * math.log(len(y)))
+
+
+def _centered(samples: Samples) -> tuple[np.ndarray, np.ndarray]:
+    X, y = (rows - samples.mean(rows)[:, None] for rows in (samples.inputs, samples.targets))
+    return X * samples.sqrt_weights, y * samples.sqrt_weights
 
 
 def _cost_of_all(X: np.ndarray, y: np.ndarray) -> float:

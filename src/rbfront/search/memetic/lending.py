@@ -1,0 +1,99 @@
+"""What a run learns before it grows anything: its coordinates, and its dense networks."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rbfront.network import Network
+from rbfront.network.coordinates import PLAIN, Coordinates
+from rbfront.search.base import Problem
+from rbfront.tuning.clock import Clock
+from rbfront.tuning.dense.descent import Hypothesis
+from rbfront.tuning.dense.inducing import Process
+from rbfront.tuning.dense.screening import mostly_idle
+from rbfront.tuning.dense.stages import Learner
+from rbfront.tuning.hints import Hints
+from rbfront.tuning.samples import Samples
+
+_MOST_UNITS, _MOST_CLASS_UNITS, _FEWEST_PRUNED_UNITS = 800, 250, 48
+_WIDE = 10  # Past so many inputs, those that do not matter must go before warps are tried.
+_CLEAN = 0.02  # A leave-one-out loss
+_TELLING_GAIN = 0.7  # The share of the loss that a target's warp must leave, judged on a few rows
+
+
+class Loan(NamedTuple):
+    coordinates: Coordinates = PLAIN
+    dense: tuple[Network, ...] = ()  # By increasing size
+    loss: float = 0.0  # The largest one's leave-one-out loss, for squared error
+
+
+def dense_sizes(problem: Problem, many_rows: bool) -> tuple[int, ...]:
+    """The dense network's size and, before it, those of its prunings."""
+    samples = problem.samples
+    if not problem.hints:
+        return ()
+    if not samples.loss.has_noise:
+        return () if many_rows else (min(samples.n_rows, _MOST_CLASS_UNITS),)
+    most = samples.n_rows if problem.hints.exact else min(samples.n_rows, _MOST_UNITS)
+    return (*(size for size in (most // 4, most // 2) if size >= _FEWEST_PRUNED_UNITS), most)
+
+
+def lend(problem: Problem, sizes: tuple[int, ...], many_rows: bool, clock: Clock) -> Loan:
+    """Learning takes at most half of the time that is left."""
+    samples, hints = problem.samples, problem.hints
+    if not hints:
+        return Loan()
+    if not samples.n_inputs or samples.n_rows < 3 or not np.ptp(samples.targets, axis=1).any():
+        return Loan(Coordinates(unwarps=hints.unwarps))
+    learning = clock.within(clock.remaining / 2)
+    if samples.loss.has_noise:
+        learned = _for_values(samples, hints, many_rows and not hints.exact, learning)
+    else:
+        learned = _for_classes(samples, hints, many_rows, learning)
+    if isinstance(learned, Coordinates):
+        return Loan(learned)
+    dense = tuple(learned.network(samples, size) for size in sizes if not clock.expired)
+    return Loan(learned.coordinates, dense, learned.left_out_loss * samples.loss.has_noise)
+
+
+def _for_values(
+    samples: Samples, hints: Hints, many_rows: bool, clock: Clock
+) -> Process | Coordinates:
+    learner = Learner(samples, hints, clock)
+    if not (glance := learner.glance()):
+        return learner.evened()
+    wide = len(glance.bends.read) > _WIDE
+    if many_rows and glance.left_out_loss > _CLEAN:
+        bent = learner.bent(glance, True) or glance
+        if bent.left_out_loss > _CLEAN:  # Many noisy rows are left to the units.
+            if bent.bends.unwarps and bent.left_out_loss < _TELLING_GAIN * glance.left_out_loss:
+                return learner.coordinates(bent)
+            return learner.evened(_few(learner, glance).bends.read if mostly_idle(samples) else ())
+    plain = learner.widened(glance)
+    plain = learner.pruned(plain) if wide else plain
+    return learner.finished(learner.pruned(learner.warped(plain)))
+
+
+def _for_classes(
+    samples: Samples, hints: Hints, many_rows: bool, clock: Clock
+) -> Process | Coordinates:
+    idle = mostly_idle(samples)
+    learner = Learner(_classes_in_turn(samples) if many_rows else samples, hints, clock)
+    if (many_rows and not idle) or not (glance := learner.glance()):
+        return learner.evened()
+    best = _few(learner, glance) if idle else glance
+    return learner.evened(best.bends.read) if many_rows else learner.process(best)
+
+
+def _few(learner: Learner, glance: Hypothesis) -> Hypothesis:
+    """Drop inputs only if most of them go. Otherwise the units' radii weigh them better."""
+    fewer = learner.pruned(plain := learner.widened(glance))
+    return fewer if 2 * len(fewer.bends.read) <= len(plain.bends.read) else plain
+
+
+def _classes_in_turn(samples: Samples) -> Samples:
+    """Reorder the rows, so that the first of them hold a rare class as often as a common one."""
+    turns = (np.cumsum(samples.targets, axis=1) * samples.targets).sum(axis=0)
+    balanced = samples.take(np.argsort(turns, kind="stable"))
+    return replace(balanced, weights=np.ones(samples.n_rows))

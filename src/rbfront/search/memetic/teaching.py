@@ -1,0 +1,81 @@
+"""The dense network as a teacher: small networks learn its values on the rows and among them."""
+
+import math
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from rbfront.network import Network
+from rbfront.network.clusters import square_distances
+from rbfront.search.base import Problem
+from rbfront.search.memetic.lending import Loan
+from rbfront.tuning.samples import Samples
+
+_FEWEST_POINTS, _NEIGHBORS = 200, 6
+_FAR_SHARE = 0.3  # Of the points, which lie between any two rows and not between neighbours
+_OVERSHOOT = 0.1
+_LEAST_TRUST = 1 / 64
+
+_lessons: "WeakKeyDictionary[Problem, Lesson]" = WeakKeyDictionary()
+
+
+class Lesson:
+    def __init__(
+        self, samples: Samples, teacher: Network, teacher_loss: float, seed: int = 0
+    ) -> None:
+        self.teacher, self._teacher_loss, self._n_rows = teacher, teacher_loss, samples.n_rows
+        points, weights = _among(samples, teacher, np.random.default_rng(seed))
+        inputs = np.hstack([samples.inputs, points])
+        targets = teacher.outputs(inputs)
+        weights = np.append(samples.weights, weights)
+        self.samples = replace(samples, inputs=inputs, targets=targets, weights=weights)
+        misfit = (samples.targets - targets[:, : samples.n_rows]) ** 2
+        self._noise = float(samples.mean(misfit.mean(axis=0)))
+
+    def trust(self, pupil_loss: float) -> float:
+        """The weight of the points among the rows, in a few steps.
+
+        On exact data the teacher errs there and not on the rows, so a pupil that has caught up
+        must be free to pass it.
+        """
+        share = (self._noise + pupil_loss) / (self._teacher_loss + 1e-300)
+        return 4.0 ** round(math.log(min(max(share, _LEAST_TRUST), 1), 4))
+
+    def weighted(self, trust: float) -> Samples:
+        weights = self.samples.weights.copy()
+        weights[self._n_rows :] *= trust
+        return replace(self.samples, weights=weights)
+
+    def excess(self, pupil: Network) -> float:
+        """A pupil's loss over the teacher's, if its departures from it are all errors."""
+        squares = ((pupil.outputs(self.samples.inputs) - self.samples.targets) ** 2).mean(axis=0)
+        least = self.samples.loss.least_loss
+        return 1 + float(self.samples.mean(squares)) / (self._teacher_loss + least)
+
+
+def lesson_of(problem: Problem, loan: Loan) -> Lesson:
+    """The same in every round of a run, so it is kept for as long as the run's rows are."""
+    if (known := _lessons.get(problem)) is None or known.teacher is not loan.dense[-1]:
+        known = _lessons[problem] = Lesson(problem.samples, loan.dense[-1], loan.loss)
+    return known
+
+
+def _among(
+    samples: Samples, teacher: Network, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Points in the boxes that pairs of rows span, and weights that sum to about the rows'."""
+    n, inputs, coordinates = samples.n_rows, samples.inputs, teacher.coordinates
+    count, near = max(n, _FEWEST_POINTS), min(_NEIGHBORS, n - 1)
+    places = coordinates.mapped(coordinates.warped(inputs)).T / teacher.radii
+    neighbors = np.argpartition(square_distances(places, places), near, axis=1)
+    first = np.arange(count) % n
+    second = neighbors[first, rng.integers(near + 1, size=count)]
+    second = np.where(rng.random(count) < _FAR_SHARE, rng.integers(n, size=count), second)
+    shares = rng.uniform(-_OVERSHOOT, 1 + _OVERSHOOT, (samples.n_inputs, count))
+    shares = np.where(samples.n_levels[:, None] > 2, shares, shares.round())
+    points = inputs[:, first] + shares * (inputs[:, second] - inputs[:, first])
+    points = points.clip(inputs.min(axis=1, keepdims=True), inputs.max(axis=1, keepdims=True))
+    return points, np.minimum(samples.weights[first], samples.weights[second]).clip(
+        max=1
+    ) * n / count

@@ -1,0 +1,147 @@
+"""The most probable values of a dense network's parameters, and the evidence for having them."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rbfront.network.coordinates import Coordinates
+from rbfront.tuning.clock import Clock
+from rbfront.tuning.dense.derivatives import derivatives
+from rbfront.tuning.dense.likelihood import Evaluation, Likelihood, Values
+
+_MOST_STEPS, _MOST_TRIALS = 30, 6
+_LONGEST_STEP, _LARGEST_VALUE = 3.0, 40.0  # Most values are logarithms.
+_TOLERANCE, _TOLERANCE_A_ROW = 0.1, 1e-3
+_HOPE = 4  # A descent goes on while this many times the gain in sight would beat its rival.
+
+
+class Group(NamedTuple):
+    """A matrix of parameters, with a normal prior."""
+
+    values: np.ndarray
+    means: np.ndarray
+    spreads: np.ndarray  # (rows, 1)
+    # Each row's spread is learned, as if so many more values had been seen, of this typical size.
+    imagined: float
+    typical: float
+
+    @classmethod
+    def about(
+        cls,
+        means: np.ndarray | float,
+        spread: float,
+        imagined: float = math.inf,
+        typical: float = 0.0,
+    ) -> "Group":
+        means = np.atleast_2d(np.asarray(means, dtype=float))
+        return cls(means, means, np.full((len(means), 1), spread), imagined, typical or spread)
+
+    def starting(self, values: np.ndarray | float) -> "Group":
+        return self._replace(values=values + np.zeros_like(self.means))
+
+    def with_learned_spreads(self, offsets: np.ndarray, determined: np.ndarray) -> "Group":
+        """MacKay's (1992) rule: the squares, over how many values the rows determine."""
+        if math.isinf(self.imagined):
+            return self
+        squares = (offsets**2).sum(axis=1, keepdims=True) + self.imagined * self.typical**2
+        count = determined.sum(axis=1, keepdims=True) + self.imagined
+        return self._replace(spreads=np.sqrt(squares / count))
+
+
+Groups = dict[str, Group]
+
+
+@dataclass(frozen=True, eq=False)
+class Hypothesis:
+    """Fitted groups. The cost is twice the negative log evidence, by Laplace's approximation."""
+
+    groups: Groups
+    evaluation: Evaluation
+    cost: float
+
+    @cached_property
+    def bends(self) -> Coordinates:
+        """The inputs that are read, and their and the targets' bends."""
+        evaluation, likelihood = self.evaluation, self.evaluation.likelihood
+        inputs, targets = evaluation.bent_inputs, evaluation.bent_targets
+        return Coordinates(
+            read=tuple(likelihood.read.tolist()),
+            bends=likelihood.input_bender.warps(inputs) if inputs else (),
+            unwarps=likelihood.target_bender.unwarps(targets) if targets else (),
+        )
+
+    @cached_property
+    def left_out_loss(self) -> float:
+        """The mean squared leave-one-out error, on the targets' own scale."""
+        likelihood = self.evaluation.likelihood
+        sums = self.bends.sums_for(likelihood.targets) - self.evaluation.left_out()
+        squares = ((likelihood.targets - self.bends.unwarped(sums)) ** 2).mean(axis=0)
+        return float(np.average(squares, weights=likelihood.weights.ravel()))
+
+
+def descend(
+    likelihood: Likelihood, groups: Groups, clock: Clock, to_beat: float = math.inf
+) -> Hypothesis | None:
+    """Damped Newton steps, between which the priors' spreads are learned. None if they fail."""
+    ends = np.cumsum([0] + [group.values.size for group in groups.values()]).tolist()
+    places = {name: slice(*ends[k : k + 2]) for k, name in enumerate(groups)}
+
+    def values_at(point: np.ndarray) -> Values:
+        return {name: point[places[name]].reshape(groups[name].means.shape) for name in groups}
+
+    point = np.concatenate([group.values for group in groups.values()], axis=None)
+    means = np.concatenate([group.means for group in groups.values()], axis=None)
+    here = Evaluation(likelihood, values_at(point))
+    damping, gains, identity = 1.0, [math.inf, math.inf], np.eye(len(point))
+    tolerance = _TOLERANCE + _TOLERANCE_A_ROW * likelihood.rows.size
+    for step in range(_MOST_STEPS + 1):
+        if not math.isfinite(here.value):
+            return None
+        gradient, curvature = derivatives(here)
+        if not np.isfinite(curvature).all():
+            return None
+        curvature += identity * (
+            1e-10 * curvature.diagonal().max()
+        )  # So that rounding leaves it positive
+        precisions, offsets = _precisions(groups), point - means
+        if step:
+            shares = 1 - np.linalg.inv(curvature + identity * precisions).diagonal() * precisions
+            moved, determined = values_at(offsets), values_at(shares.clip(0, 1))
+            groups = {n: g.with_learned_spreads(moved[n], determined[n]) for n, g in groups.items()}
+            precisions = _precisions(groups)
+        value = here.value + precisions @ offsets**2 / 2
+        gradient += precisions * offsets
+        curvature += identity * precisions
+        occam = np.linalg.slogdet(curvature)[1] - np.log(precisions).sum()
+        in_sight = min(gradient @ np.linalg.solve(curvature, gradient) / 2, 4 * max(gains[-2:]))
+        # Until the spreads have settled, the charge for the parameters may yet fall.
+        at_best = value + occam * (0.7 if step < 3 else 1) - _HOPE * in_sight
+        if in_sight < tolerance or at_best > to_beat or step == _MOST_STEPS or clock.expired:
+            break
+        for _ in range(_MOST_TRIALS):
+            move = -np.linalg.solve(curvature + damping * identity * (precisions + 1), gradient)
+            move /= max(1.0, abs(move).max() / _LONGEST_STEP)
+            move = (point + move).clip(-_LARGEST_VALUE, _LARGEST_VALUE) - point
+            trial = Evaluation(likelihood, values_at(point + move))
+            gain = value - trial.value - precisions @ (offsets + move) ** 2 / 2
+            bend = move @ curvature @ move
+            if gain > 0:
+                break
+            damping = max(4 * damping, bend / (2 * (precisions + 1) @ move**2 + 1e-300))
+        else:
+            break
+        # Nielsen's (1999) rule: relax by how well the quadratic model foresaw the gain.
+        foreseen = max(-gradient @ move - bend / 2, gain)
+        damping *= max(0.2, 1 - (2 * gain / foreseen - 1) ** 3)
+        point, here = point + move, trial
+        gains.append(gain)
+    fitted = {name: groups[name]._replace(values=values) for name, values in here.values.items()}
+    return Hypothesis(fitted, here, float(value + occam))
+
+
+def _precisions(groups: Groups) -> np.ndarray:
+    """Doubled, as the likelihood is."""
+    return np.concatenate([np.repeat(2 / g.spreads**2, g.means.shape[1]) for g in groups.values()])
