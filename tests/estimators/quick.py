@@ -5,6 +5,7 @@ import numpy as np
 from rbfront import RBFClassifier, RBFRegressor
 
 QUICK = {"effort": 0.05, "max_units": 3, "cv": None, "random_state": 0}
+PLANE = {"max_units": 0, "shape": "axis", "trend": "linear", "regularization": 0}  # Least squares
 NOISE = 0.05
 
 

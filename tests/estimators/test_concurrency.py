@@ -57,7 +57,8 @@ def test_the_seed_and_the_islands_matter():
 
 @pytest.mark.parametrize("backend", ["threading", "loky"])
 def test_workers_do_not_change_a_fit_that_is_finished_in_blocks(backend):
-    rows = hill_samples(120_000)  # Also enough for joblib to want to map them into memory
+    many, y = hill_samples(120_000)  # Also enough for joblib to want to map them into memory
+    rows = many, y + np.random.default_rng(1).normal(0, 0.2, len(y))  # Too noisy for a dense fit
     with parallel_config(backend=backend):
         model = regressor(cv=2, max_units=2, n_jobs=2).fit(*rows)
     assert_same_fit(model, regressor(cv=2, max_units=2).fit(*rows))

@@ -191,7 +191,8 @@ def peak_bytes(work):
 
 @pytest.mark.parametrize("weighted", [False, True])
 def test_a_float32_memory_map_is_never_copied_whole(tmp_path, monkeypatch, weighted):
-    monkeypatch.setattr("rbfront.training.limits._MOST_ROWS", 1000)
+    # A dense network takes memory by the square of the searched rows, whatever the table's length.
+    monkeypatch.setattr("rbfront.training.limits._MOST_ROWS", 200)
     rows = np.random.default_rng(0).random((200_000, 40), dtype=np.float32)
     np.save(tmp_path / "rows.npy", rows)
     mapped, target = np.load(tmp_path / "rows.npy", mmap_mode="r"), rows[:, 0].astype(float)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from estimators.quick import NOISE, blobs, classifier, hill, hill_samples, regressor, rmse
+from estimators.quick import NOISE, PLANE, blobs, classifier, hill, hill_samples, regressor, rmse
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import KFold
 
@@ -57,7 +57,7 @@ def test_errors_count_rows_as_the_caller_does(container):
 
 
 def test_weights_give_weighted_least_squares():
-    model = regressor(max_units=0, trend="linear", regularization=0).fit(X, y, UNEVEN**4)
+    model = regressor(**PLANE).fit(X, y, UNEVEN**4)
     design, roots = np.column_stack([np.ones(60), X]), UNEVEN**2
     plane = np.linalg.lstsq(design * roots[:, None], y * roots)[0]
     assert_allclose(model.predict(X), design @ plane, atol=1e-5)

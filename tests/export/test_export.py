@@ -4,7 +4,8 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from export.cases import case_named
+from export.cases import Case, case_named
+from export.test_formula import evaluate
 
 from rbfront import RBFRegressor
 from rbfront.export import FORMATS, export
@@ -25,7 +26,9 @@ def test_the_file_holds_what_is_returned(to, tmp_path):
 def test_the_selected_size_is_exported():
     estimator = RBFRegressor.from_model(case_named("clean fit").model)
     for size in estimator.front_.sizes:
-        assert estimator.select(n_units=size).export("formula").count("exp(") == size
+        case = Case(estimator.select(n_units=size).model_, case_named("clean fit").raw)
+        assert case.model.network.n_units == size
+        assert case.error(evaluate(estimator.select(n_units=size).export("formula"), case)) < 1e-8
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def quick(**params):
 
 def linear(**params):
     """Least squares, whose right answers can be worked out."""
-    return quick(max_units=0, regularization=0, **params)
+    return quick(max_units=0, shape="axis", regularization=0, **params)
 
 
 @pytest.fixture(scope="module")

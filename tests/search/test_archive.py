@@ -13,6 +13,7 @@ from rbfront.search.base import Problem, Round, State
 from rbfront.search.memetic import variation
 from rbfront.search.memetic.archive import Archive
 from rbfront.search.memetic.guard import Guard, probes_between
+from rbfront.search.memetic.lending import Loan
 from rbfront.search.memetic.policy import Policy
 from rbfront.search.memetic.schedule import Plan
 from rbfront.tuning.fit import Fit
@@ -28,7 +29,8 @@ def grown():
 
 
 def archive_of(state, seed=0, **rules):
-    return Archive(Policy(**rules), PROBLEM, state, Round(np.random.default_rng(seed), plan=PLAN))
+    round = Round(np.random.default_rng(seed), plan=PLAN)
+    return Archive(Policy(**rules), PROBLEM, state, round, Loan())
 
 
 def lost(network):

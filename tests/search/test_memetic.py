@@ -13,14 +13,15 @@ from rbfront.tuning.losses.log_loss import LogLoss
 from rbfront.tuning.losses.squared_error import SquaredError
 
 
-def test_the_network_that_made_clean_data_is_recovered():
+@pytest.mark.parametrize("shape", ["auto", "axis"])
+def test_the_network_that_made_clean_data_is_recovered(shape):
     centers, radii = np.array([[-0.5, 0.4], [0.1, -0.6], [0.6, 0.5]]), np.array([0.3, 0.5, 0.4])
 
     def truth(X):
         return np.exp(-((X[:, None] - centers) ** 2).sum(axis=2) / radii**2) @ [2, -1, 1.5]
 
     X, X_test = np.random.default_rng(0).uniform(-1, 1, (2, 200, 2))
-    model = RBFRegressor(max_units=3, cv=None, random_state=0).fit(X, truth(X))
+    model = RBFRegressor(shape=shape, max_units=3, cv=None, random_state=0).fit(X, truth(X))
     assert rmse(model.predict(X_test), truth(X_test)) < 1e-6
 
 
@@ -99,7 +100,7 @@ def test_classes_far_apart_are_predicted_with_confidence():
 
 @pytest.mark.parametrize(
     ("saving", "classifying", "size"),
-    [(0.004, False, 6), (0.006, False, 14), (0.025, True, 6), (0.035, True, 14)],
+    [(0.018, False, 6), (0.022, False, 14), (0.013, True, 6), (0.017, True, 14)],
 )
 def test_twice_the_units_are_chosen_only_if_they_save_their_price(saving, classifying, size):
     loss = LogLoss() if classifying else SquaredError()

@@ -17,7 +17,7 @@ def test_a_checkpoint_keeps_every_learned_stage(tmp_path):
     data = Dataset(tuple(map(Column, "abcd")), True, X, y, ("y", "z"))
     samples = SimpleNamespace(inputs=X.T, targets=y.T, n_inputs=4, n_outputs=2)
     search = SimpleNamespace(n_islands=1, is_whole=lambda state: True)
-    runs = [SimpleNamespace(whole=SimpleNamespace(samples=samples), search=search)]
+    runs = [SimpleNamespace(whole=SimpleNamespace(samples=samples, hints=None), search=search)]
     elites = {n_units: learned_core(rng, 4, 2, n_units=n_units) for n_units in (0, 1, 3)}
     standing = Standing(0, ((State(elites=elites),),), rounds_done=1)
 

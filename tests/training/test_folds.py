@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from estimators.quick import hill_samples, regressor
+from estimators.quick import PLANE, hill_samples, regressor
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -64,7 +64,7 @@ def test_each_fold_has_its_share_of_each_class():
 
 
 def plane_error(cv, **fit):
-    model = regressor(max_units=0, trend="linear", regularization=0, cv=cv).fit(X, y, **fit)
+    model = regressor(**PLANE, cv=cv).fit(X, y, **fit)
     return model.front_.to_frame()["validation_error"].item()
 
 
@@ -89,16 +89,16 @@ def test_listed_splits_count_rows_of_zero_weight_too(listed):
     assert_allclose(plane_error(listed(splits), sample_weight=kept), expected, rtol=1e-5)
 
 
-def test_groups_stop_a_fit_from_flattering_itself():
+@pytest.mark.parametrize("params", [PLANE, {"max_units": None}], ids=["plane", "default"])
+def test_groups_stop_a_fit_from_flattering_itself(params):
     rng = np.random.default_rng(0)
     subject = np.arange(120) // 10
     rows = rng.normal(size=(12, 12))[subject] + 0.01 * rng.normal(size=(120, 12))
     target = rng.normal(size=12)[subject]
 
     def error(**fit):
-        model = regressor(cv=3, max_units=0, trend="linear", regularization=0)
-        model.fit(rows, target, **fit)
-        return model.front_.to_frame()["validation_error"].item()
+        model = regressor(cv=3, **params).fit(rows, target, **fit)
+        return model.front_.to_frame()["validation_error"].min()
 
     assert error() < 0.5 * target.std() < error(groups=[f"s{k}" for k in subject])
 

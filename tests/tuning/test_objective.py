@@ -27,7 +27,7 @@ def test_the_value_and_gradient_match_plain_numpy(log_loss, n_radii, trend):
 
     half = np.empty_like(fit.point)
     value = evaluate(fit.point, fit._work, PENALTY, half)
-    differentiate(fit._work, half)
+    differentiate(fit.point, fit._work, half)
     assert value == fit.value == pytest.approx(objective(fit.point), rel=1e-12)
     steps = 1e-5 * np.eye(len(half))
     slopes = [(objective(fit.point + h) - objective(fit.point - h)) / 2e-5 for h in steps]
