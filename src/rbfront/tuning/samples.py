@@ -13,6 +13,8 @@ from rbfront.tuning.losses.base import Loss
 from rbfront.tuning.losses.squared_error import SquaredError
 
 Trend = Literal["none", "constant", "linear"]
+# A warp that is fitted to fewer levels only moves them, and says nothing of what lies between.
+FEWEST_LEVELS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,11 +86,11 @@ class Samples:
         return float(shares[shares > 0].min())
 
     def spline_terms(self, degree: int) -> np.ndarray:
-        """(inputs, degree, rows). An input has no more terms than its levels can tell apart."""
+        """(inputs, degree, rows). An input with few levels has few terms, or none."""
         if not degree:
             return np.zeros((self.n_inputs, 0, self.n_rows))
         if degree not in self._spline_terms:
-            kept = np.arange(degree) < self.n_levels[:, None] - 2
+            kept = np.arange(degree) <= self.n_levels[:, None] - FEWEST_LEVELS
             kept &= self.warpable[:, None]
             terms = Spline.basis(self.inputs, degree) * kept[:, :, None]
             self._spline_terms[degree] = np.ascontiguousarray(terms)

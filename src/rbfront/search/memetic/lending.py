@@ -12,13 +12,14 @@ from rbfront.tuning.clock import Clock
 from rbfront.tuning.dense.descent import Hypothesis
 from rbfront.tuning.dense.inducing import Process
 from rbfront.tuning.dense.screening import mostly_idle
-from rbfront.tuning.dense.stages import Learner
+from rbfront.tuning.dense.stages import Learner, bent_targets_pay, may_ripple
 from rbfront.tuning.hints import Hints
 from rbfront.tuning.samples import Samples
 
 _MOST_UNITS, _MOST_CLASS_UNITS, _FEWEST_PRUNED_UNITS = 800, 250, 48
 _WIDE = 10  # Past so many inputs, those that do not matter must go before warps are tried.
-_CLEAN = 0.02  # A leave-one-out loss
+_GLANCED_ROWS = 448
+_NOISY = 0.02  # A leave-one-out loss
 _TELLING_GAIN = 0.7  # The share of the loss that a target's warp must leave, judged on a few rows
 
 
@@ -64,13 +65,15 @@ def _for_values(
     if not (glance := learner.glance()):
         return learner.evened()
     wide = len(glance.bends.read) > _WIDE
-    if many_rows and glance.left_out_loss > _CLEAN:
+    if closer := many_rows and may_ripple(_GLANCED_ROWS, len(glance.bends.read)):
+        glance = learner.widened(glance)
+    if many_rows and glance.left_out_loss > _NOISY:
         bent = learner.bent(glance, True) or glance
-        if bent.left_out_loss > _CLEAN:  # Many noisy rows are left to the units.
-            if bent.bends.unwarps and bent.left_out_loss < _TELLING_GAIN * glance.left_out_loss:
+        if bent.left_out_loss > _NOISY:  # Many noisy rows are left to the units.
+            if bent.bends.unwarps and bent_targets_pay(bent, glance, _TELLING_GAIN):
                 return learner.coordinates(bent)
             return learner.evened(_few(learner, glance).bends.read if mostly_idle(samples) else ())
-    plain = learner.widened(glance)
+    plain = glance if closer else learner.widened(glance)
     plain = learner.pruned(plain) if wide else plain
     return learner.finished(learner.pruned(learner.warped(plain)))
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from rbfront.network.transforms import Linear, Transform
 from rbfront.network.warps import Exp, Log
+from rbfront.tuning.samples import FEWEST_LEVELS
 
 MOST_BEND = 32.0
 _LEAST_BEND = 1e-4  # Under it, the pole is so far away that the logarithm loses its digits.
@@ -37,6 +38,8 @@ class Bender:
         self.positions = p = (values - self.low) / np.where(self.span > 0, self.span, 1)
         inner = (p > 0) & (p < 1)
         self.bendable = (inner.any(axis=1) & free)[:, None]  # Two levels always lie on a line.
+        self._levels = (np.diff(np.sort(p), axis=1) > 0).sum(axis=1, keepdims=True) + 1
+        self._is_learned = self._levels >= FEWEST_LEVELS
         # An extreme value stands for its whole cell. Otherwise a pole on it would be infinitely
         # likely.
         first = p.min(axis=1, keepdims=True, where=inner, initial=1.0)
@@ -54,8 +57,7 @@ class Bender:
         p = self.positions[:, :512]
         side = np.where(_skew(p) < 0, -1.0, 1.0)
         bends, allowed = np.zeros_like(side), 0.4 + 2 * np.sqrt(6 / p.shape[1])
-        distinct = (np.diff(np.sort(p), axis=1) > 0).sum(axis=1, keepdims=True)
-        skewed = ((side * _skew(p) > allowed) & (distinct > 3) & self.bendable).ravel()
+        skewed = ((side * _skew(p) > allowed) & (self._levels > 3) & self.bendable).ravel()
         for bend in (1, 2, 3, 4, 5, 6, 8):
             if not skewed.any():
                 break
@@ -69,7 +71,7 @@ class Bender:
         raised = self.positions * np.exp(bends)
         x = 1 - self.positions + raised
         values = np.log(x) / bends
-        by_bend = (raised / x - values) / bends * self.bendable
+        by_bend = (raised / x - values) / bends * (self.bendable & self._is_learned)
         mean = _mean(values)
         values -= mean
         deviation = np.sqrt(_mean(values * values)) + (self.span == 0)
@@ -90,11 +92,13 @@ class Bender:
         logs = np.log(growth / (bends * bent.deviation * spans)) - _mean(np.log(x))
         slopes = 1 + 1 / growth - 1 / bends - bent.stretch - _mean(raised / x)
         n = x.shape[1] * self.bendable
-        return float((n * logs).sum()), n * slopes
+        return float((n * logs).sum()), n * slopes * self._is_learned
 
-    def warps(self, bent: Bent) -> tuple[Transform, ...]:
-        """From each variable to its `bent` values. Those that are straight are left as they are."""
-        return tuple(Linear() if part is None else Log(*part[:4]) for part in self._parts(bent))
+    def warps(self, bent: Bent, least: float = 0.0) -> tuple[Transform, ...]:
+        """From each variable to its `bent` values. Bends under `least` are left out."""
+        return tuple(
+            Linear() if p is None or p[4] < least else Log(*p[:4]) for p in self._parts(bent)
+        )
 
     def unwarps(self, bent: Bent) -> tuple[Transform, ...]:
         return tuple(

@@ -37,6 +37,13 @@ def for_classes(n_inputs: int) -> Groups:
     }
 
 
+def narrowed(groups: Groups, n_rows: int) -> Groups:
+    """Start with units that reach just past the nearest rows."""
+    spacing = math.sqrt(12) / n_rows ** (1 / groups["relevance"].values.size)
+    scale = groups["scale"].starting(-math.log(1.5 * spacing))
+    return groups | {"scale": scale, "noise": groups["noise"].starting(-3)}
+
+
 def held(bends: np.ndarray) -> Group:
     return Group.about(bends.T, 1e-3)
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from rbfront.network.coordinates import Coordinates
-from rbfront.network.transforms import Linear
 from rbfront.tuning.clock import Clock
 from rbfront.tuning.dense import groups as make
 from rbfront.tuning.dense.bending import Bender
@@ -21,7 +20,8 @@ from rbfront.tuning.samples import Samples
 _BLOCK, _CLEAN_BLOCK = 224, 340  # Rows. Exact data loses more by being cut.
 _MOST_ROWS, _MOST_CELLS = 2048, 65_536
 _CLEAN, _SMOOTH = 0.003, 0.05  # Leave-one-out losses
-_MARGIN = 4.0  # What a stage must gain, as Laplace's evidence is rough and simple is better
+_WORTH = 4.0  # What a stage must gain, as Laplace's evidence is rough and simple is better
+_DECISIVE = 4.0  # A gain for each value, which makes the typical error e^2 times smaller
 _CHANCE = 12.0  # What an input can seem to explain, in noise variances, over the log of their count
 _WIDEST_MAP, _HIGHEST_RANK = 24, 4
 _DEGREE, _MOST_SPLINE_TERMS = 8, 160
@@ -43,10 +43,7 @@ class Learner:
 
     def evened(self, read: tuple[int, ...] = ()) -> Coordinates:
         """Bends that need no targets: they spread skewed inputs evenly."""
-        warps = self._bender.warps(self._bender.apply(self._even))
-        bends = [
-            warp if even else Linear() for warp, even in zip(warps, self._even.ravel(), strict=True)
-        ]
+        bends = self._bender.warps(self._bender.apply(self._even), least=0.5)
         return Coordinates(
             read, tuple(bends[k] for k in read or range(len(bends))), unwarps=self._hints.unwarps
         )
@@ -68,19 +65,26 @@ class Learner:
         return self._fit(Likelihood(samples, rows, self._free_targets, read), groups)
 
     def widened(self, glance: Hypothesis) -> Hypothesis:
-        """The same from more rows, in blocks of neighbours."""
-        samples, old = self._samples, glance.evaluation.likelihood
-        if old.rows.shape == (1, samples.n_rows):
-            return glance
-        size = _CLEAN_BLOCK if glance.left_out_loss < _CLEAN else _BLOCK
-        n_rows = max(min(_MOST_ROWS * _BLOCK // size, _MOST_CELLS // len(old.read)), 4 * size)
-        points = glance.evaluation.covariance.metric @ glance.bends.bent(samples.inputs[:, :n_rows])
-        # Neighbours tend to be of one class, and a block of one class teaches nothing.
-        rows = blocks_of(0 * points if self._classes else points, size)
-        return (
-            self._fit(Likelihood(samples, rows, self._free_targets, old.read), glance.groups)
-            or glance
-        )
+        """The same from more rows, in blocks of neighbours, unless narrow units do better."""
+        samples, likelihood, best = self._samples, glance.evaluation.likelihood, glance
+        d, n_rows = len(likelihood.read), samples.n_rows
+        if likelihood.rows.shape != (1, n_rows):
+            size = _CLEAN_BLOCK if glance.left_out_loss < _CLEAN else _BLOCK
+            n_rows = min(max(min(_MOST_ROWS * _BLOCK // size, _MOST_CELLS // d), 4 * size), n_rows)
+            points = glance.evaluation.covariance.metric @ glance.bends.bent(
+                samples.inputs[:, :n_rows]
+            )
+            # Neighbours tend to be of one class, and a block of one class teaches nothing.
+            rows = blocks_of(0 * points if self._classes else points, size)
+            likelihood = Likelihood(samples, rows, self._free_targets, likelihood.read)
+            if not (wider := self._fit(likelihood, glance.groups)):
+                return glance
+            best = wider
+        if best.left_out_loss > _CLEAN and may_ripple(n_rows, d) and "noise" in best.groups:
+            # To wide units, fine detail looks like noise, and no gradient leads to it.
+            narrow = make.narrowed(best.groups | self._first_groups(d), n_rows)
+            best = self._try(likelihood, narrow, best, _WORTH)
+        return best
 
     def pruned(self, best: Hypothesis) -> Hypothesis:
         """Drop the inputs that explain little more than chance would: boldly, then with care."""
@@ -105,12 +109,9 @@ class Learner:
         return best
 
     def warped(self, plain: Hypothesis) -> Hypothesis:
-        """Add bends and a map. Bent targets must also lower the error.
-
-        The evidence weighs errors on the warped scale, but they count on the caller's.
-        """
+        """Add bends and a map."""
         best = self._mapped(plain, self.bent(plain, bool(self._free_targets.any())))
-        if "target_bends" in best.groups and best.left_out_loss > 0.99 * plain.left_out_loss:
+        if "target_bends" in best.groups and not bent_targets_pay(best, plain):
             return self._mapped(plain, self.bent(plain, False))
         return best
 
@@ -118,30 +119,38 @@ class Learner:
         """Let any map stand alone, which drops dimensions. Then hold the bends, and add splines."""
         if "map" in best.groups:
             groups = {name: group for name, group in best.groups.items() if name != "relevance"}
-            best = self._try(best.evaluation.likelihood, groups, best, -_MARGIN)
-        process, old = self.process(best), best.evaluation.likelihood
+            best = self._try(best.evaluation.likelihood, groups, best, -_WORTH)
+        old, coordinates = best.evaluation.likelihood, self.coordinates(best)
         degree = min(_DEGREE, _MOST_SPLINE_TERMS // len(old.read))
-        bent = self._samples.bent(best.bends)
+        bent = self._samples.bent(replace(coordinates, unwarps=best.bends.unwarps))
         likelihood = Likelihood(bent, old.rows, self._free_targets, degree=degree)
         groups = {name: group for name, group in best.groups.items() if "bends" not in name}
-        if degree < 3 or not (held := descend(likelihood, groups, Clock(0))):
-            return process
-        groups["splines"] = make.splines(len(old.read), degree)
-        if (splined := self._try(likelihood, groups, held, 1.5 * _MARGIN)) is held:
-            return process
-        coordinates = replace(self.coordinates(best), splines=splined.groups["splines"].values)
-        loss = best.left_out_loss * splined.left_out_loss / (held.left_out_loss + 1e-300)
-        return Process.of(coordinates, splined.evaluation.covariance, self._samples, loss)
+        if not (held := descend(likelihood, groups, self._clock)):
+            return self.process(best)
+        groups = held.groups | {"splines": make.splines(len(old.read), degree)}
+        last = self._try(likelihood, groups, held, 1.5 * _WORTH) if degree > 2 else held
+        if last is not held:
+            coordinates = replace(coordinates, splines=last.groups["splines"].values)
+        # The last fits saw only the bent targets.
+        change = np.var(last.evaluation.left_out()) / (np.var(best.evaluation.left_out()) + 1e-300)
+        return Process.of(
+            coordinates, last.evaluation.covariance, self._samples, best.left_out_loss * change
+        )
 
     def process(self, best: Hypothesis) -> Process:
         parts = best.evaluation.covariance, self._samples, best.left_out_loss
         return Process.of(self.coordinates(best), *parts)
 
     def coordinates(self, best: Hypothesis) -> Coordinates:
-        """Its bends, with any unwarps that the caller fixed."""
-        fixed = self._hints.unwarps
-        pairs = zip(best.bends.unwarps or fixed, fixed or best.bends.unwarps, strict=True)
-        return replace(best.bends, unwarps=tuple(a if b.is_identity else b for a, b in pairs))
+        """Its bends, but for those that the error hides, and any unwarps that the caller fixed."""
+        evaluation, coordinates, fixed = best.evaluation, best.bends, self._hints.unwarps
+        if bent := evaluation.bent_inputs:
+            least = min(2 * float(np.std(evaluation.left_out())), 0.5) + 2e-4
+            coordinates = replace(
+                coordinates, bends=evaluation.likelihood.input_bender.warps(bent, least)
+            )
+        pairs = zip(coordinates.unwarps or fixed, fixed or coordinates.unwarps, strict=True)
+        return replace(coordinates, unwarps=tuple(a if b.is_identity else b for a, b in pairs))
 
     def _first_groups(self, n_inputs: int) -> Groups:
         groups = (
@@ -188,7 +197,7 @@ class Learner:
 
     def _mapped(self, plain: Hypothesis, bent: Hypothesis | None) -> Hypothesis:
         """On clean data, warps and a map can pay together where neither does alone."""
-        best = bent if bent and bent.cost + _MARGIN < plain.cost else plain
+        best = bent if bent and bent.cost + _WORTH < plain.cost else plain
         likelihood, d = plain.evaluation.likelihood, len(plain.evaluation.likelihood.read)
         if not 1 < d <= _WIDEST_MAP:
             return best
@@ -196,11 +205,26 @@ class Learner:
         if bent and best is plain and plain.left_out_loss < _SMOOTH:
             starts.append(bent)
         for start in starts:
-            if (
-                mapped := self._try(likelihood, make.with_map(start, 1), best, _MARGIN)
-            ) is not best:
+            if (mapped := self._try(likelihood, make.with_map(start, 1), best, _WORTH)) is not best:
                 best, parent = mapped, start
         if parent and d > 2:
             rank = min(d - 1, _HIGHEST_RANK)
-            best = self._try(likelihood, make.with_map(parent, rank), best, _MARGIN)
+            best = self._try(likelihood, make.with_map(parent, rank), best, _WORTH)
         return best
+
+
+def may_ripple(n_rows: int, n_inputs: int) -> bool:
+    """Whether there are enough rows along each input to show more than a bend or two."""
+    return bool(n_rows ** (1 / n_inputs) > 6)
+
+
+def bent_targets_pay(bent: Hypothesis, plain: Hypothesis, share: float = 0.99) -> bool:
+    """The evidence weighs errors on the warped scale, but they count on the caller's.
+
+    So at most a `share` of that error may be left, unless the target spans so many decades that
+    a few rows make up all of it. Tied values would feign that.
+    """
+    targets = plain.evaluation.likelihood.targets
+    decades = plain.cost - bent.cost > _DECISIVE * targets.size
+    untied = (np.diff(np.sort(targets), axis=1) > 0).mean() > 0.9
+    return bool(bent.left_out_loss < share * plain.left_out_loss or (decades and untied))
