@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression
 
 from rbfront import RBFClassifier, RBFRegressor
 from rbfront.datasets import load_problem, nrmse
-from rbfront.training.assessing import choose_size
+from rbfront.training.choosing import choose_size
 from rbfront.tuning.losses.log_loss import LogLoss
 from rbfront.tuning.losses.squared_error import SquaredError
 

@@ -1,4 +1,4 @@
-"""From the searches' elites to a front: errors, calibration and the choice of size."""
+"""From the searches' elites to a front: errors and calibration."""
 
 import math
 from collections.abc import Sequence
@@ -9,21 +9,12 @@ from rbfront.model.front import Front, Member, error_column
 from rbfront.model.intervals import Calibration
 from rbfront.network import Network, Predictor
 from rbfront.network.predictor import row_chunks
-from rbfront.search.base import State, best_size
+from rbfront.search.base import State
+from rbfront.training.choosing import choose
 from rbfront.training.preparing import Setup
 from rbfront.training.runs import Run
-from rbfront.tuning.losses.base import Loss
 from rbfront.tuning.losses.classes import logit_scale
 from rbfront.tuning.samples import Samples
-
-# In standardised units
-_EXACT = 1e-20  # Mean losses under this differ only by rounding.
-_THROUGH = 1e-7  # A network that misses no row by more passes through them.
-
-
-def choose_size(losses: dict[int, float], loss: Loss) -> int:
-    """The size with the lowest validation loss, after a small charge for each doubling."""
-    return best_size({m: max(mean, _EXACT) for m, mean in losses.items()}, loss.choice_price, 2)
 
 
 def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) -> Front:
@@ -52,11 +43,10 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         errors = dict.fromkeys(("train_error", "validation_error", "validation_se"), math.nan)
         errors |= report("train", learned, whole)
         del errors["train_se"]
-        misses[network.n_units] = float(abs(learned - whole.targets).max())
+        fitted[network.n_units] = errors["train_error"], float(abs(learned - whole.targets).max())
         calibration = None
         if unseen is not None:
-            row_losses = loss.row_losses(unseen, validation.targets)
-            losses[network.n_units] = float(validation.mean(row_losses))
+            row_losses[network.n_units] = loss.row_losses(unseen, validation.targets)
             errors |= report("validation", unseen, validation)
             if loss.has_noise:
                 residuals, weights = (validation.targets - unseen).T, validation.weights
@@ -65,23 +55,10 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         predictor = Predictor(len(data.columns), scaler.features, network, *scaling, loss.softmax)
         return Member(predictor, errors, calibration)
 
-    losses: dict[int, float] = {}
-    misses: dict[int, float] = {}
+    fitted: dict[int, tuple[float, float]] = {}
+    row_losses: dict[int, np.ndarray] = {}
     members = [measure(networks[size]) for size in sorted(networks)]
-    if setup.settings.exact:  # Only a network that passes through the rows may be chosen.
-        bar = max(_THROUGH, min(misses.values()))
-        losses = {size: losses.get(size, 0.0) for size in misses if misses[size] <= bar}
-    if losses:
-        if opinion := setup.settings.search.second_opinion(setup.problem, states[0]):
-            losses = {
-                size: math.sqrt((mean + loss.least_loss) * opinion[size])
-                for size, mean in losses.items()
-            }
-        chosen = choose_size(losses, loss)
-    elif setup.settings.search_chooses and states[0].choice in networks:
-        chosen = states[0].choice
-    else:
-        chosen = min(members, key=lambda member: member.errors["train_error"]).n_units
+    chosen = choose(setup, states[0], fitted, row_losses, validation)
     return Front(tuple(members), chosen)
 
 

@@ -19,6 +19,7 @@ from rbfront.tuning.samples import Samples
 _MOST_UNITS, _MOST_CLASS_UNITS, _FEWEST_PRUNED_UNITS = 800, 250, 48
 _WIDE = 10  # Past so many inputs, those that do not matter must go before warps are tried.
 _GLANCED_ROWS = 448
+_ROWS_TO_SPARE = 400
 _NOISY = 0.02  # A leave-one-out loss
 _TELLING_GAIN = 0.7  # The share of the loss that a target's warp must leave, judged on a few rows
 
@@ -75,7 +76,10 @@ def _for_values(
             return learner.evened(_few(learner, glance).bends.read if mostly_idle(samples) else ())
     plain = glance if closer else learner.widened(glance)
     plain = learner.pruned(plain) if wide else plain
-    return learner.finished(learner.pruned(learner.warped(plain)))
+    warped = learner.warped(plain)
+    # With rows to spare, units may find a use for an input that the dense network has none for.
+    spare = samples.n_rows > _ROWS_TO_SPARE and not wide and warped.left_out_loss > _NOISY / 10
+    return learner.finished(warped if spare else learner.pruned(warped))
 
 
 def _for_classes(

@@ -101,13 +101,22 @@ class Policy:
         )
 
     def strides(self, seen: Evidence) -> bool:
-        many = seen.n_rows > self.many_rows and seen.sizes[-1] > 2 * self.first_sizes
-        return bool(self.stride and many and seen.problem.hints and not seen.has_dense)
+        noisy = seen.n_rows > self.few_rows and seen.dense_error > 3 * self.precise
+        suited = noisy and (seen.problem.samples.loss.has_noise or not seen.has_dense)
+        return bool(
+            self.stride and suited and seen.problem.hints and seen.sizes[-1] > 2 * self.first_sizes
+        )
 
     def striding(self, seen: Evidence, plan: Plan) -> Plan:
-        """Double the size while that pays, then fill in the sizes below."""
+        """Double the size while that pays, then fill in the sizes below.
+
+        The first stride learns from the rows. If it beats the teacher, so do all that follow.
+        """
         first = up_to(seen.sizes, 0, self.first_stride)[-1]
-        if not seen.capped and (seen.asked or seen.reached < first or seen.focus == seen.reached):
+        if seen.reached < first or seen.error * self.close_enough < seen.dense_error:
+            plan = replace(plan, taught=False)
+        paying = seen.focus == seen.reached and not plan.taught
+        if not seen.capped and (seen.asked or seen.reached < first or paying):
             size = up_to(seen.sizes, seen.reached, max(first, 2 * seen.reached))[-1]
             return replace(plan, stride=size)
         wanted = seen.reached if seen.asked else max(first, seen.focus, seen.problem.min_units)
@@ -115,7 +124,8 @@ class Policy:
         if gaps := {size for size in seen.sizes if size < top} - set(seen.front):
             return replace(plan, sizes=tuple(sorted({*plan.sizes, *gaps})), thin=top)
         # Breeding a large network gains less than tuning it did, for many times the work.
-        return self.closing(seen, plan) if 4 * seen.focus <= first else replace(plan, last=True)
+        worth_breeding = 4 * seen.focus <= first and not plan.taught
+        return self.closing(seen, plan) if worth_breeding else replace(plan, last=True)
 
     def growing(self, seen: Evidence, plan: Plan) -> Plan:
         if work := self.early_breeding(seen):

@@ -1,0 +1,46 @@
+"""Which size of the front a fit delivers."""
+
+import math
+
+import numpy as np
+
+from rbfront.search.base import State, best_size
+from rbfront.training.preparing import Setup
+from rbfront.tuning.losses.base import Loss
+from rbfront.tuning.samples import Samples
+
+# In standardised units
+_EXACT = 1e-20  # Mean losses under this differ only by rounding.
+_THROUGH = 1e-7  # A network that misses no row by more passes through them.
+_BEYOND_DOUBT = 3.0  # Standard errors
+
+
+def choose_size(losses: dict[int, float], loss: Loss) -> int:
+    """The size with the lowest loss, after a small charge for each doubling."""
+    return best_size({m: max(mean, _EXACT) for m, mean in losses.items()}, loss.choice_price, 2)
+
+
+def choose(
+    setup: Setup,
+    state: State,
+    learned: dict[int, tuple[float, float]],
+    held_out: dict[int, np.ndarray],
+    validation: Samples,
+) -> int:
+    """By size, `learned` has the training error and largest miss, and `held_out` the row losses."""
+    search, loss = setup.settings.search, validation.loss
+    if setup.settings.exact:  # Only a network that passes through the rows will do.
+        bar = max(_THROUGH, min(miss for _, miss in learned.values()))
+        learned = {size: pair for size, pair in learned.items() if pair[1] <= bar}
+    losses = {m: float(validation.mean(held_out[m])) for m in learned if m in held_out}
+    if not losses:
+        if setup.settings.search_chooses and state.choice in learned:
+            return state.choice
+        return min(learned, key=learned.__getitem__)
+    # A few held-out rows are easily lucky, so they share the decision with the search's own view.
+    for size, ratio in search.second_opinion(setup.problem, state).items():
+        if size in losses:
+            gains = held_out[max(held_out)] - held_out[size]
+            proven = validation.mean(gains) > _BEYOND_DOUBT * validation.standard_error(gains)
+            losses[size] = math.sqrt((losses[size] + loss.least_loss) * (1 if proven else ratio))
+    return choose_size(losses, loss)
