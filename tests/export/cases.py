@@ -1,5 +1,6 @@
 """Models that every format must reproduce, each with raw rows to try it on."""
 
+from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from rbfront.model.front import Front, Member
 from rbfront.model.model import Model
 from rbfront.model.support import Support
 from rbfront.network import Feature, Network, Predictor
+from rbfront.network.bounds import Bounds
 
 HOSTILE = (
     'it\'s "quoted" \'\'\'"""',
@@ -166,6 +168,15 @@ def learned(case, stages=STAGES):
     return Case(with_stages(case.model, stages), case.raw)
 
 
+def bounded(case):
+    """The first target is cut at both ends, the second at its top, and the third is free."""
+    low, high = np.quantile(case.expected, [0.3, 0.7], axis=0).tolist()
+    bounds = Bounds(low[0], high[0]), Bounds(high=high[1]), Bounds()
+    network = replace(case.model.network, bounds=bounds)
+    front = Front((Member(network, {}),), network.n_units)
+    return Case(replace(case.model, front=front), case.raw)
+
+
 def fitted(noise=0.0, classify=False):
     rng = np.random.default_rng(6)
     X = pd.DataFrame({"speed": rng.uniform(10, 20, 120), "angle": rng.uniform(-1, 1, 120)})
@@ -212,6 +223,8 @@ _BUILDERS = {
     "logarithms": lambda: learned(numeric(3, 3), ["bends", "unwarps"]),
     "splines": lambda: learned(numeric(3, 3), ["splines", "shared"]),
     "dense": lambda: learned(numeric(1500, 3)),
+    "bounded": lambda: bounded(numeric(4, 2, 3)),
+    "bounded and learned": lambda: bounded(learned(numeric(3, 3, 3))),
     "clean fit": fitted,
     "noisy fit": lambda: fitted(0.1),
     "fitted classifier": lambda: fitted(0.1, classify=True),

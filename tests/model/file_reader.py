@@ -86,9 +86,15 @@ class Reader:
             for o, (offset, scale) in enumerate(zip(net["offset"], net["scale"], strict=True))
         ]
         if self.document["classes"] is None:
-            return y
+            return self.bounded(y)
         odds = [math.exp(value - max(y)) for value in y]
         return [odd / sum(odds) for odd in odds]
+
+    def bounded(self, y):
+        for o, (low, high) in enumerate(self.document.get("bounds", ())):
+            y[o] = y[o] if low is None else max(y[o], low)
+            y[o] = y[o] if high is None else min(y[o], high)
+        return y
 
     def label(self, row):
         chances = self.outputs(row)

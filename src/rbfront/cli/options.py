@@ -56,6 +56,9 @@ class FitOptions:
         option("COLUMN=X", "An input's period. Repeatable.", "--period", "--periods"),
     ] = None
     noise: Annotated[str | None, option("X", "auto, or 0 for exact samples.")] = None
+    target_bounds: Annotated[
+        str | None, option("LOW,HIGH", "Keep predictions within these; or auto, or none.")
+    ] = None
     row_numbers: Annotated[
         str | None, option("NAME", "auto ignores a column that numbers the rows; or keep.")
     ] = None

@@ -27,6 +27,8 @@ def estimator_parameters(options: FitOptions, settings: SearchOptions) -> dict[s
         parameters["regularization"] = _number("--regularization", parameters["regularization"])
     if parameters.get("noise", "auto") != "auto":
         parameters["noise"] = _number("--noise", parameters["noise"])
+    if options.target_bounds is not None:
+        parameters["target_bounds"] = _bounds(options.target_bounds.strip().lower())
     parameters["scales"] = _by_column("--scale", options.scales, "log or COLUMN=linear", _scale)
     parameters["periods"] = _by_column("--period", options.periods, "X, with X above 0", _period)
     parameters["random_state"] = parameters.pop("seed", None)
@@ -102,6 +104,15 @@ def _period(text: str) -> float | None:
     with suppress(ValueError):
         return _number("--period", text) or None
     return None
+
+
+def _bounds(text: str) -> str | tuple[float | None, ...] | None:
+    if text in ("auto", "none"):
+        return None if text == "none" else text
+    with suppress(ValueError):
+        low, high = (None if end.strip() in ("", "none") else float(end) for end in text.split(","))
+        return low, high
+    raise ValueError(f"--target-bounds must be auto, none or LOW,HIGH, such as 0,1; got {text!r}.")
 
 
 def _folds(text: str) -> str | int | None:

@@ -12,7 +12,6 @@ from rbfront.cli.terminal import counted, say
 from rbfront.data.columns import raw_rows
 from rbfront.files import Table
 from rbfront.model.model import Model
-from rbfront.model.support import is_outside
 
 
 def check_request(model: Model, coverage: float | None) -> None:
@@ -41,21 +40,20 @@ def predict_table(model: Model, table: Table, coverage: float | None) -> pd.Data
 
 def predictions(model: Model, raw: np.ndarray, coverage: float | None) -> pd.DataFrame:
     outputs = model.network.predict(raw, os.cpu_count() or 1).reshape(len(raw), -1)
-    novelty = model.support.novelty(raw)  # Costly, so the interval and the flag share it.
     if model.classes is not None:
         results = {f"predicted_{model.targets[0]}": model.classes[outputs.argmax(axis=1)]}
         results |= {f"probability_{c}": p for c, p in zip(model.classes, outputs.T, strict=True)}
     else:
         parts = {"predicted": outputs}
         if coverage is not None:
-            half_width = model.half_width(novelty, coverage)
-            parts["lower"], parts["upper"] = outputs - half_width, outputs + half_width
+            ends = model.interval(raw, coverage)
+            parts["lower"], parts["upper"] = (end.reshape(outputs.shape) for end in ends)
         results = {
             f"{part}_{target}": values[:, k]
             for k, target in enumerate(model.targets)
             for part, values in parts.items()
         }
-    return pd.DataFrame(results | {"extrapolating": is_outside(novelty)}, copy=False)
+    return pd.DataFrame(results | {"extrapolating": model.is_extrapolating(raw)}, copy=False)
 
 
 def without_clashes(results: pd.DataFrame, table: Table) -> pd.DataFrame:

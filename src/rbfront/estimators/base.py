@@ -54,6 +54,7 @@ class RBFEstimator(BaseEstimator):
         scales: dict[str | int, str] | None = None,
         periods: dict[str | int, float] | None = None,
         noise: str | float = "auto",
+        target_bounds: Any = "auto",
         row_numbers: str = "auto",
         cv: Any = "auto",
         effort: float = 1.0,
@@ -73,6 +74,7 @@ class RBFEstimator(BaseEstimator):
         self.scales = scales
         self.periods = periods
         self.noise = noise
+        self.target_bounds = target_bounds
         self.row_numbers = row_numbers
         self.cv = cv
         self.effort = effort

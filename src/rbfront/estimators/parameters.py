@@ -30,6 +30,10 @@ search : {"memetic", "moea", "de", "newrb"} or a settings object, default="memet
     noise : "auto" or 0, default="auto"
         0 says that a regression's samples are exact, so that the chosen network passes through
         them. It needs the default search and shape.
+    target_bounds : "auto", (low, high) or None, default="auto"
+        A regression's predictions and intervals stay within these; None is an open end. For the
+        default search, "auto" is a floor of zero for a target that is never negative and whose
+        least value is within a quarter of its largest.
     row_numbers : {"auto", "keep"}, default="auto"
         "auto" ignores, with a warning, a numeric column that only numbers the rows. "keep" uses
         every numeric column.

@@ -36,6 +36,7 @@ class Arithmetic:
     unwarps: tuple[Transform, ...]  # One an output
     spread: np.ndarray  # (outputs,): a change in each sum that is worth a deviation at most
     softmax: bool
+    bounds: tuple[Transform, ...]  # None, or one an output
 
     @classmethod
     def of(cls, network: Predictor) -> "Arithmetic":
@@ -63,6 +64,7 @@ class Arithmetic:
             unwarps=network.unwarps,
             spread=np.abs(network.scale / steepest),
             softmax=network.softmax,
+            bounds=network.bounds,
         )
 
     @property
@@ -88,7 +90,9 @@ class Arithmetic:
         terms = {name: m for name, m in (("h", self.weights), (warped, self.slopes)) if len(m)}
         stages.append(Sum("s", terms, self.bias))
         if _any_curved(self.unwarps):
-            stages.append(Warps("logit", "s", self.unwarps))
+            stages.append(Warps("logit" if self.softmax else "free", "s", self.unwarps))
+        if self.bounds:
+            stages.append(Warps("y", stages[-1].name, self.bounds))
         if self.softmax:
             stages.append(Softmax("y", stages[-1].name))
         return [*stages[:-1], stages[-1]._replace(name="y")]

@@ -17,6 +17,7 @@ TITLES = {
     "h": "Units",
     "s": "Scores",
     "logit": "Logits",
+    "free": "Before the bounds",
     "y": "Prediction",
 }
 

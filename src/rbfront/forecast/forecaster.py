@@ -112,6 +112,7 @@ class RBFForecaster(BaseEstimator):
         cv = template.cv if settings.cv is None else settings.cv
         splits = time_splits(cv, steps, lagging.horizon)
         regressor = clone(copy.copy(template).set_params(cv=splits, row_numbers="keep"))
+        regressor.set_params(target_bounds=None)  # It may predict changes, and not values.
         regressor.set_params(**declared.parameters(lagging))
         if template.max_time is not None:
             regressor.set_params(max_time=max(clock.remaining, 1e-3))

@@ -18,6 +18,7 @@ from rbfront.model.networks import network_from, saved_network
 from rbfront.model.support import Support
 from rbfront.model.writing import PathLike
 from rbfront.network import Feature, Predictor
+from rbfront.network.bounds import Bounds
 
 _ROUNDING_RADIUS = 1e-7  # A little over the error of a distance between standardised rows
 
@@ -44,6 +45,7 @@ def write_model(model: Model, path: PathLike) -> None:
         history=[_without_nan(row) for row in model.history],
         forecasting=model.forecasting,
         cut_short=model.cut_short,
+        bounds=tuple(bounds.ends for bounds in model.network.bounds),
     )
     write_document(path, "model", saved)
 
@@ -99,6 +101,7 @@ def _model_from(saved: schema.SavedModel) -> Model:
     features = _features_from(saved.features)
     classes = None if saved.classes is None else classes_from(saved.classes)
     n_outputs = len(saved.targets if classes is None else classes)
+    bounds = tuple(Bounds.of(*ends) for ends in saved.bounds)
 
     def member(entry: schema.SavedMember) -> Member:
         stages = entry.coordinates
@@ -106,7 +109,7 @@ def _model_from(saved: schema.SavedModel) -> Model:
         widths = {"centers": n_dimensions, "radii": 1, "weights": n_outputs, "trend": n_outputs}
         shaped = {name: _matrix(getattr(entry, name), width) for name, width in widths.items()}
         core = network_from(replace(entry, **shaped))
-        outputs = entry.offset, entry.scale, classes is not None
+        outputs = entry.offset, entry.scale, classes is not None, bounds
         network = Predictor(len(saved.columns), features, core, *outputs)
         return Member(network, _with_nan(entry.errors), entry.calibration)
 

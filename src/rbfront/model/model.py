@@ -62,9 +62,10 @@ class Model:
         return self._shaped(self._calibration().std(self.support.novelty(raw)))
 
     def interval(self, raw: np.ndarray, coverage: float) -> tuple[np.ndarray, np.ndarray]:
-        half_width = self._shaped(self.half_width(self.support.novelty(raw), coverage))
-        predicted = self.predict(raw)
-        return predicted - half_width, predicted + half_width
+        half_width = self.half_width(self.support.novelty(raw), coverage)
+        predicted = self.predict(raw).reshape(half_width.shape)
+        lower, upper = map(self.network.bounded, (predicted - half_width, predicted + half_width))
+        return self._shaped(lower), self._shaped(upper)
 
     def half_width(self, novelty: np.ndarray, coverage: float) -> np.ndarray:
         """(rows, targets): half the interval, for a caller who already has the rows' novelty."""

@@ -98,6 +98,7 @@ class SavedModel(Struct, omit_defaults=True):
     history: list[Measures]
     forecasting: Any
     cut_short: bool = False
+    bounds: tuple[tuple[Raw | None, Raw | None], ...] = ()
 
 
 def as_array(kind: type, numbers: Any) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rbfront.network.bounds import Bounds
 from rbfront.network.compiled.kernels import evaluator
 from rbfront.network.compiled.lanes import MOST_LANES, aligned
 from rbfront.network.compiled.programs import n_slots, padded, program_of
@@ -33,7 +34,7 @@ def softmax(logits: np.ndarray, axis: int = -1) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """y = offset + scale * core(features(x)), passed through a softmax for a classifier.
+    """y = offset + scale * core(features(x)), within any bounds, or through a classifier's softmax.
 
     Raw rows have one slot for each original column, a category's code, and NaN for missing.
     """
@@ -44,6 +45,7 @@ class Predictor:
     offset: np.ndarray  # (outputs,)
     scale: np.ndarray  # (outputs,)
     softmax: bool = False
+    bounds: tuple[Bounds, ...] = ()  # None, or one for each output
 
     def __post_init__(self) -> None:
         for name in ("offset", "scale"):
@@ -52,12 +54,13 @@ class Predictor:
             self.core.coordinates.can_read(self.core.n_inputs, len(self.features))
             and all(0 <= feature.column < self.n_columns for feature in self.features)
             and self.offset.shape == self.scale.shape == (self.core.n_outputs,)
+            and len(self.bounds) in (0, self.core.n_outputs * (not self.softmax))
         ):
             raise ValueError("The features or the output scaling do not match the network.")
 
     def __reduce__(self) -> tuple[Any, ...]:
         parts = self.n_columns, self.features, self.core, self.offset, self.scale, self.softmax
-        return Predictor, parts
+        return Predictor, (*parts, self.bounds)
 
     @property
     def n_units(self) -> int:
@@ -128,11 +131,23 @@ class Predictor:
             if self.softmax:
                 p = self.predict(raw)[:, :, None]
                 by_feature = p * (by_feature - (p * by_feature).sum(axis=1, keepdims=True))
+            if self.bounds:
+                y = self.predict(raw).reshape(len(raw), -1)
+                for o, bounds in enumerate(self.bounds):
+                    by_feature[~bounds.slope(y[:, o]), o] = 0
             for k, feature in enumerate(self.features):
                 with np.errstate(over="ignore"):  # A slope is finite even at infinity.
                     slope = feature.slope(raw[:, feature.column])
                 out[rows, :, feature.column] += by_feature[:, :, k] * slope[:, None]
         return out if self.softmax or out.shape[1] > 1 else out[:, 0]
+
+    def bounded(self, values: np.ndarray) -> np.ndarray:
+        """Move (rows, targets) values within the bounds, in place."""
+        return values.clip(*self._limits, out=values) if self.bounds else values
+
+    @cached_property
+    def _limits(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.array([b.low for b in self.bounds]), np.array([b.high for b in self.bounds])
 
     def _rows(self, X: Any) -> np.ndarray:
         X = np.asarray(X)
@@ -157,6 +172,7 @@ class Predictor:
         evaluator()(X.astype(np.float64, copy=False), *packed, scratch, out)
         if self.softmax:
             out[:] = softmax(out)
+        self.bounded(out)
 
     @cached_property
     def _packed(self) -> tuple[int, tuple[np.ndarray, ...]]:

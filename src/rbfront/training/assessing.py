@@ -29,11 +29,18 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         names = [error_column(f"{stage}_error", target, data.targets) for target in data.targets]
         return loss.report(stage, outputs, rows, scaler.scale, names)
 
+    def bounded(outputs: np.ndarray) -> np.ndarray:
+        for o, ends in enumerate(setup.bounds):
+            scaled = (np.array([ends.low, ends.high]) - scaler.offset[o]) / scaler.scale[o]
+            outputs[o] = outputs[o].clip(*scaled)
+        return outputs
+
     def measure(network: Network) -> Member:
         network = runs[0].unbiased(network)
         factor = runs[0].output_scale(network)
         learned = np.hstack([network.outputs(block) for block in blocks]) * factor
         unseen = _validation_outputs(network.n_units, runs[1:], states[1:])
+        learned, unseen = bounded(learned), None if unseen is None else bounded(unseen)
         if whole.smoothing is not None:  # Smoothed labels leave a classifier too modest.
             sharpening = logit_scale(
                 *((learned, whole) if unseen is None else (unseen, validation))
@@ -52,7 +59,9 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
                 residuals, weights = (validation.targets - unseen).T, validation.weights
                 calibration = Calibration.of(residuals, setup.novelty, weights, scaler.scale)
         scaling = scaler.offset, scaler.scale * factor
-        predictor = Predictor(len(data.columns), scaler.features, network, *scaling, loss.softmax)
+        predictor = Predictor(
+            len(data.columns), scaler.features, network, *scaling, loss.softmax, setup.bounds
+        )
         return Member(predictor, errors, calibration)
 
     fitted: dict[int, tuple[float, float]] = {}

@@ -10,6 +10,7 @@ from rbfront.model.support import Support, is_outside
 from rbfront.network import Feature
 from rbfront.search.base import Problem
 from rbfront.search.memetic.guard import probes_between
+from rbfront.training.bounding import target_bounds
 from rbfront.training.campaign import Standing
 from rbfront.training.declared import Declared
 from rbfront.training.folds import Fold, make_folds, row_keys
@@ -40,6 +41,7 @@ class Setup:
     ) -> None:
         self.data, self.settings = data, settings
         declared = self._declared = Declared.of(settings, data)
+        self.bounds = target_bounds(settings.target_bounds, data)
         search, rng = settings.search, np.random.default_rng(seed)
         if search.recipe.samples_rows:
             require_within_limits(data, settings)

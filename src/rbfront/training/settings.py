@@ -11,6 +11,7 @@ import numpy as np
 
 from rbfront.errors import ParameterError
 from rbfront.model.writing import PathLike
+from rbfront.network.bounds import Bounds
 from rbfront.search import SEARCHES, Search
 from rbfront.search.base import Shape
 from rbfront.search.checks import is_number
@@ -19,7 +20,7 @@ from rbfront.tuning.samples import Trend
 SCALES = "log", "linear"
 _DICTS = "class_weight", "scales", "periods"
 # Left out of files at these values, so that a checkpoint from before they existed still matches
-_UNSAID = {"scales": None, "periods": None, "noise": "auto"}
+_UNSAID = {"scales": None, "periods": None, "noise": "auto", "target_bounds": "auto"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Settings:
     scales: dict[Any, str]
     periods: dict[Any, float]
     exact: bool  # Whether the caller says that there is no noise
+    target_bounds: Any  # "auto", None or a pair
     cv: Any
     search_chooses: bool  # Whether a search that does not validate may pick the size its own way
     effort: float
@@ -104,6 +106,9 @@ class Settings:
         require("periods", periodic, f"{keyed} positive numbers")
         exact = number("noise", Real, 0) and params["noise"] == 0
         require("noise", exact or one_of("noise", "auto"), "'auto' or 0")
+        bounds = params["target_bounds"]
+        bounded = bounds is None or one_of("target_bounds", "auto") or _is_range(bounds)
+        require("target_bounds", bounded, "'auto', None or (low, high), with None for an open end")
         splitter = not isinstance(cv, str) and (hasattr(cv, "split") or hasattr(cv, "__iter__"))
         valid_cv = cv is None or splitter or one_of("cv", "auto") or number("cv", Integral, 2)
         require("cv", valid_cv, "'auto', None, 2 or more folds, a splitter or a list of splits")
@@ -134,6 +139,7 @@ class Settings:
             scales=dict(params["scales"] or {}),
             periods=dict(params["periods"] or {}),
             exact=bool(exact),
+            target_bounds=None if isinstance(bounds, str) and not search.recipe.guards else bounds,
             cv=None if one_of("cv", "auto") and not search.recipe.validates else cv,
             search_chooses=one_of("cv", "auto"),
             effort=float(params["effort"]),
@@ -144,11 +150,23 @@ class Settings:
         )
 
 
+def _is_range(ends: Any) -> bool:
+    if not (isinstance(ends, tuple | list) and len(ends) == 2):
+        return False
+    low, high = (
+        (-math.inf if ends[0] is None else ends[0]),
+        (math.inf if ends[1] is None else ends[1]),
+    )
+    return all(isinstance(end, Real) for end in (low, high)) and low < high
+
+
 def settings_document(params: dict[str, Any]) -> dict[str, Any]:
     """The parameters that JSON can hold. Code, such as a splitter or operator, is left out."""
     document = _plain_entries({name: params[name] for name in params if name != "checkpoint"})
     if isinstance(search := params["search"], Search):
         document["search"] = {"name": search.name, "settings": _plain_entries(search.settings())}
+    if _is_range(bounds := params["target_bounds"]):  # JSON has no infinity.
+        document["target_bounds"] = list(Bounds.of(*bounds).ends)
     for name in _DICTS:  # JSON's keys are only text.
         if isinstance(params.get(name), dict) and (name == "class_weight" or name not in document):
             document |= _plain_entries({name: list(params[name].items())})
@@ -157,6 +175,8 @@ def settings_document(params: dict[str, Any]) -> dict[str, Any]:
 
 def params_from(document: dict[str, Any]) -> dict[str, Any]:
     params = dict(document)
+    if "target_bounds" in params:
+        params["target_bounds"] = _with_tuples(params["target_bounds"])
     if isinstance(search := params.get("search"), dict) and search["name"] in SEARCHES:
         settings = {name: _with_tuples(value) for name, value in dict(search["settings"]).items()}
         params["search"] = SEARCHES[search["name"]](**settings)
