@@ -107,7 +107,10 @@ class Reader:
         unseen = any(math.isnan(raw[k]) for k in support["complete"]) or any(
             abs(raw[k] - value) > 1e-6 * abs(value) for k, value in support["constant"]
         )
-        return max(min(math.dist(z, center) / radius for center, radius in balls), 1.5 * unseen)
+        near = min(math.dist(z, center) / radius for center, radius in balls)
+        ranges = zip(z, support.get("ranges", ()), strict=False)
+        outs = [abs(2 * v - low - high) / (high - low) for v, (low, high) in ranges]
+        return max(near, 1.5 * unseen, *(out for out in outs if out > 1))
 
     def half_widths(self, row, coverage):
         calibration, v = self.network["calibration"], self.novelty(row)

@@ -9,6 +9,9 @@ import pandas as pd
 
 from rbfront.data.cells import as_numbers, as_times, by_cell, category_name, distinct, number_of
 
+# A NaN that arithmetic never makes. To a network an unknown category is a gap, but it can be told.
+_UNKNOWN = np.uint64(0x7FF8_0000_0000_0001)
+
 
 @dataclass(frozen=True)
 class Column:
@@ -51,7 +54,8 @@ class Column:
                     f"{self.categories[0]!r}. Pass the categories themselves; only "
                     "network_.predict takes their codes."
                 )
-        found = [codes.get(category_name(value), codes.get(value, np.nan)) for value in values]
+        unknown = _UNKNOWN.view(np.float64)
+        found = [codes.get(category_name(value), codes.get(value, unknown)) for value in values]
         return by_cell(positions, found)
 
 
@@ -61,3 +65,9 @@ def raw_rows(columns: Sequence[Column], frame: pd.DataFrame) -> np.ndarray:
     for k, (column, (_, cells)) in enumerate(zip(columns, frame.items(), strict=True)):
         raw[:, k] = column.raw(cells)
     return raw
+
+
+def has_unknown_category(columns: Sequence[Column], raw: np.ndarray) -> np.ndarray:
+    """For each of the rows that `raw_rows` made."""
+    codes = raw[:, [column.kind == "category" for column in columns]]
+    return (codes.astype(np.float64).view(np.uint64) == _UNKNOWN).any(axis=1)

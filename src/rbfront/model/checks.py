@@ -52,6 +52,9 @@ def check_model(model: Model) -> None:
     squarable = (support.radii >= 1e-50).all() and (support.radii <= 1e100).all()
     require(squarable, "the support's radii must be positive, and of a usual size")
     require((np.abs(support.centers) <= 1e100).all(), "the support's centres are too far out")
+    ranged = len(support.ranges) in (0, len(support.features))
+    ranged = ranged and all(high - low >= 1e-50 for low, high in support.ranges)
+    require(ranged, "the support needs a rising range for each of its features, or none")
 
 
 def _check_member(member: Member, model: Model) -> None:

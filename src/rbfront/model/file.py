@@ -40,6 +40,7 @@ def write_model(model: Model, path: PathLike) -> None:
             balls.radii,
             balls.complete,
             balls.constant,
+            balls.ranges,
         ),
         settings=model.settings,
         history=[_without_nan(row) for row in model.history],

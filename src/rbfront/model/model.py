@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rbfront.data.columns import Column
+from rbfront.data.columns import Column, has_unknown_category
 from rbfront.model.front import Front, Member
 from rbfront.model.intervals import Calibration
 from rbfront.model.support import Support, is_outside
@@ -73,7 +73,7 @@ class Model:
         return calibration.multiple(coverage) * calibration.std(novelty)
 
     def is_extrapolating(self, raw: np.ndarray) -> np.ndarray:
-        return is_outside(self.support.novelty(raw))
+        return is_outside(self.support.novelty(raw)) | has_unknown_category(self.columns, raw)
 
     def _shaped(self, values: np.ndarray) -> np.ndarray:
         return values.reshape(len(values) if self.flat else (len(values), len(self.targets)))

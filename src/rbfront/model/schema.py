@@ -76,12 +76,13 @@ class SavedMember(SavedNetwork):
     calibration: Calibration | None
 
 
-class SavedSupport(Struct):
+class SavedSupport(Struct, omit_defaults=True):
     features: list[SavedFeature]
     centers: np.ndarray
     radii: np.ndarray
     complete: tuple[Count, ...]
     constant: tuple[tuple[Count, Raw], ...]
+    ranges: tuple[tuple[Scaled, Scaled], ...] = ()
 
 
 class SavedModel(Struct, omit_defaults=True):

@@ -15,6 +15,7 @@ _MOST_BALLS, _ROWS_A_BALL, _MOST_ROWS = 128, 5, 8192
 _COVERED, _MARGIN = 0.995, 1.05
 _PSEUDO_ROWS = 4  # A ball's radius leans on the typical one with the weight of so many rows.
 _UNSEEN_NOVELTY = 1.5
+_LEAST_SLACK, _MOST_SLACK = 0.1, 0.35  # Past each end of a feature, as shares of its range
 _FARTHEST = 1e100  # Features are clipped here, so that their squares cannot overflow.
 
 
@@ -27,6 +28,7 @@ class Support:
     radii: np.ndarray  # (balls,)
     complete: tuple[int, ...]  # Columns that had no gap and no unknown category
     constant: tuple[tuple[int, float], ...]  # Columns that had one value, and the value
+    ranges: tuple[tuple[float, float], ...] = ()  # Each feature's. Among many, balls overlook one.
 
     def novelty(self, raw: np.ndarray) -> np.ndarray:
         novelty = np.empty(len(raw))
@@ -36,6 +38,10 @@ class Support:
             squares = square_distances(points, self.centers)
             near = np.sqrt((squares / self.radii**2).min(axis=1))
             unseen = np.isnan(block[:, self.complete]).any(axis=1)
+            if self.ranges:
+                low, high = np.transpose(self.ranges)
+                out = (abs(2 * points - low - high) / (high - low)).max(axis=1)
+                near = np.where(out > 1, np.maximum(near, out), near)
             for column, value in self.constant:
                 unseen |= np.abs(block[:, column] - value) > 1e-6 * abs(value)
             novelty[rows] = np.maximum(near, _UNSEEN_NOVELTY * unseen)
@@ -50,12 +56,36 @@ class Support:
         points = encode(features, raw[rng.permutation(len(raw))[:_MOST_ROWS]]).T
         # Copies of a row would vouch for each other, and make the balls too tight.
         _, firsts = np.unique(points @ rng.normal(size=len(features)), return_index=True)
-        centers, radii = _balls(points[np.sort(firsts)])
-        return cls(features, centers, radii, tuple(complete.tolist()), tuple(constant))
+        centers, radii = _balls(_between_levels(features, points[np.sort(firsts)]))
+        ranges = tuple(_range(encode((feature,), raw)[0]) for feature in features)
+        return cls(features, centers, radii, tuple(complete.tolist()), tuple(constant), ranges)
 
 
 def is_outside(novelty: np.ndarray) -> np.ndarray:
     return ~(novelty <= 1)
+
+
+def _range(values: np.ndarray) -> tuple[float, float]:
+    """New rows pass a thin tail's end by about as much as the last few rows lie apart."""
+    third = min(2, len(values) - 1)
+    low, above, below, high = np.sort(values)[[0, third, -1 - third, -1]]
+    span = high - low + 1e-6
+    slack = np.clip(
+        [2 * (above - low), 2 * (high - below)], _LEAST_SLACK * span, _MOST_SLACK * span
+    )
+    return float(low - slack[0]), float(high + slack[1])
+
+
+def _between_levels(features: tuple[Feature, ...], points: np.ndarray) -> np.ndarray:
+    """Spread the rows of a grid over its cells, which are inside it, but not over wide gaps."""
+    points, rng = points.copy(), np.random.default_rng(0)
+    for feature, z in zip(features, points.T, strict=True):
+        levels, level_of = np.unique(z, return_inverse=True)
+        if feature.transform.reads == "value" and 3 <= len(levels) <= len(z) / 2:
+            gaps = np.diff(levels)
+            reach = np.pad(np.minimum(gaps / 2, np.median(gaps)), 1)
+            z += rng.uniform(-reach[level_of], reach[level_of + 1])
+    return points
 
 
 def _balls(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
