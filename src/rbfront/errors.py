@@ -1,4 +1,4 @@
-"""A refusal that knows which parameters it speaks of."""
+"""A refusal that knows which parameters it speaks of, and a warning that can be filtered."""
 
 from collections.abc import Callable
 from string import Template
@@ -15,3 +15,7 @@ class ParameterError(ValueError):
         """The message for a caller who spells names, and joins them to values, in this way."""
         words = {name: setting.format(spell(name), value) for name, value in self.settings.items()}
         return Template(self.text).safe_substitute(words | {n: spell(n) for n in self.names})
+
+
+class OutlierWarning(UserWarning):
+    """A fit set aside cells that are not measurements."""

@@ -198,3 +198,14 @@ def test_scales_periods_and_noise_are_options(fit, data, tmp_path):
     assert "COLUMN=log or" in fit(data, path, "--scale", "load").error
     assert "above 0" in fit(data, path, "--period", "load=0").error
     assert "--noise 0 needs" in fit(data, path, "--noise", "0", "--shape", "axis").error
+
+
+def test_fit_lists_what_it_set_aside_unless_told_to_keep_it(fit, samples, save, tmp_path):
+    table = save(samples.assign(wear=samples.wear.mask(samples.index == 4, -999)))
+    said = " ".join(fit(table, tmp_path / "a.json").out.split())
+    assert "1 value of 'wear' written as the code -999" in said
+    assert "with them" in said
+    assert "In rows: 6." in said
+    said = " ".join(fit(table, tmp_path / "b.json", "--outliers", "keep").out.split())
+    assert "Set aside" not in said
+    assert "No size beats guessing the mean" in said

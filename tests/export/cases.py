@@ -15,6 +15,7 @@ from rbfront.model.model import Model
 from rbfront.model.support import Support
 from rbfront.network import Feature, Network, Predictor
 from rbfront.network.bounds import Bounds
+from rbfront.network.fences import Fence
 
 HOSTILE = (
     'it\'s "quoted" \'\'\'"""',
@@ -177,6 +178,15 @@ def bounded(case):
     return Case(replace(case.model, front=front), case.raw)
 
 
+def coded(case):
+    """Two columns have codes, one of them at both ends."""
+    fences = Fence(0, -1, -998.999), Fence(0, 1, 9.89999e37), Fence(1, 1, 999998.0)
+    network, raw = replace(case.model.network, fences=fences), case.raw.copy()
+    raw[2:4, 0], raw[3:5, 1] = (-999, 9.9e37), 999999
+    front = Front((Member(network, {}),), network.n_units)
+    return Case(replace(case.model, front=front), raw)
+
+
 def fitted(noise=0.0, classify=False):
     rng = np.random.default_rng(6)
     X = pd.DataFrame({"speed": rng.uniform(10, 20, 120), "angle": rng.uniform(-1, 1, 120)})
@@ -225,6 +235,7 @@ _BUILDERS = {
     "dense": lambda: learned(numeric(1500, 3)),
     "bounded": lambda: bounded(numeric(4, 2, 3)),
     "bounded and learned": lambda: bounded(learned(numeric(3, 3, 3))),
+    "coded": lambda: coded(learned(mixed())),
     "clean fit": fitted,
     "noisy fit": lambda: fitted(0.1),
     "fitted classifier": lambda: fitted(0.1, classify=True),

@@ -1,5 +1,6 @@
 """`rbfront fit`, which must lose nothing of a long run."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,8 +13,9 @@ from rbfront.cli.cluster import on_cluster
 from rbfront.cli.parameters import class_weights
 from rbfront.cli.running import INTERRUPTED
 from rbfront.cli.samples import FitInputs
-from rbfront.cli.summary import facts, front_lines, task_facts
+from rbfront.cli.summary import facts, front_lines, listed, task_facts
 from rbfront.cli.terminal import print_lines, say
+from rbfront.errors import OutlierWarning
 from rbfront.estimators.classifier import RBFClassifier
 from rbfront.estimators.regressor import RBFRegressor
 
@@ -36,9 +38,13 @@ def fit_and_save(
     resume = f" The same command resumes from {checkpoint}." * bool(checkpoint)
     with saving_if_interrupted(estimator, output, resume), on_cluster(scheduler):
         _announce(samples, checkpoint)
-        estimator.fit(samples.inputs, samples.y, samples.weights, samples.groups)
+        with warnings.catch_warnings():  # This one is printed under the front.
+            warnings.simplefilter("ignore", OutlierWarning)
+            estimator.fit(samples.inputs, samples.y, samples.weights, samples.groups)
     estimator.save(output)
     print_lines(front_lines(estimator.model_))
+    if rows := estimator.outliers_["row"].unique().tolist():
+        print_lines(facts({"In rows": f"{listed(rows)}. To use every cell, pass --outliers keep."}))
     say(f"Saved the front to {output}.")
     if checkpoint and estimator.cut_short_:
         say(resume.strip())

@@ -59,6 +59,9 @@ class FitOptions:
     target_bounds: Annotated[
         str | None, option("LOW,HIGH", "Keep predictions within these; or auto, or none.")
     ] = None
+    outliers: Annotated[
+        str | None, option("NAME", "auto sets aside codes and wild targets; or keep.")
+    ] = None
     row_numbers: Annotated[
         str | None, option("NAME", "auto ignores a column that numbers the rows; or keep.")
     ] = None

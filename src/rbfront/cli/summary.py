@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from rbfront.cli.terminal import WIDTH, counted, one_line, wrapped
 from rbfront.forecast.saving import read_forecasting
+from rbfront.model.findings import guessing_in_words, outliers_in_words
 from rbfront.model.front import error_column
 from rbfront.model.model import Model
 from rbfront.report.learned import Learned
@@ -82,6 +83,8 @@ def front_lines(model: Model, extra: Mapping[str, Sequence[float]] | None = None
         "Errors": _legend(model),
         "Chosen": verdict(model),
         "Learned": Learned.of(model).line(),
+        "Cells": outliers_in_words(model),
+        "Caution": guessing_in_words(model),
     }
     return ["", *rows, "", *facts(notes)]
 

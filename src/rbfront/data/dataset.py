@@ -1,6 +1,6 @@
 """The checked rows of one fit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +8,8 @@ import pandas as pd
 
 from rbfront.data.cells import row_name
 from rbfront.data.columns import Column
+from rbfront.data.tables import SomeRows
+from rbfront.network.fences import Fence
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +25,7 @@ class Dataset:
     classes: np.ndarray | None = None
     weights: np.ndarray | None = None  # From `scaled_weights`
     groups: Any = None
-    kept: np.ndarray | None = None  # A mask of the caller's rows, if zero weights dropped any
+    kept: np.ndarray | None = None  # A mask of the caller's rows, if any were dropped
     index: Any = None  # The caller's labels for all of their rows, if they have any
 
     def __len__(self) -> int:
@@ -37,6 +39,30 @@ class Dataset:
     def row_name(self, row: int) -> str:
         place = int(row if self.kept is None else np.flatnonzero(self.kept)[row])
         return row_name(pd.RangeIndex(place + 1) if self.index is None else self.index, place)
+
+    def row_labels(self, rows: np.ndarray) -> Any:
+        """The caller's labels for these rows, or else their positions in the caller's table."""
+        places = rows if self.kept is None else np.flatnonzero(self.kept)[rows]
+        return self.index.to_flat_index()[places] if isinstance(self.index, pd.Index) else places
+
+    def without(self, dropped: np.ndarray) -> "Dataset":
+        """As if the rows of this mask had had no weight."""
+        if not dropped.any():
+            return self
+        kept = np.ones(len(self), bool) if self.kept is None else self.kept.copy()
+        kept[np.flatnonzero(kept)[dropped]] = False
+        rows, raw = np.flatnonzero(~dropped), SomeRows.of(self.raw)
+        return replace(
+            self,
+            raw=replace(raw, rows=raw.rows[rows]),
+            y=self.y[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            kept=kept,
+        )
+
+    def fenced(self, fences: tuple[Fence, ...]) -> "Dataset":
+        return replace(self, raw=replace(SomeRows.of(self.raw), fences=fences)) if fences else self
 
     def wanted(self, rows: np.ndarray | slice) -> np.ndarray:
         """(rows, outputs): the targets, one-hot for classes."""

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
 
+from rbfront.network.fences import Fence, fenced
+
 FrameOrArray: TypeAlias = pd.DataFrame | np.ndarray
 
 # Differences of larger numbers can overflow. They are usually what became of an infinity.
@@ -22,13 +24,26 @@ class SomeRows:
 
     matrix: np.ndarray
     rows: np.ndarray
+    fences: tuple[Fence, ...] = ()
+
+    @classmethod
+    def of(cls, raw: "np.ndarray | SomeRows") -> "SomeRows":
+        return raw if isinstance(raw, SomeRows) else cls(raw, np.arange(len(raw)))
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, key: Any) -> np.ndarray:
         rows, columns = key if isinstance(key, tuple) else (key, slice(None))
-        return self.matrix[self.rows[rows], columns]
+        cells, places = self.matrix[self.rows[rows], columns], np.arange(self.shape[1])[columns]
+        fences = [
+            fence._replace(column=int(k))
+            for fence in self.fences
+            for k in np.flatnonzero(places == fence.column)
+        ]
+        return (
+            fenced(cells.reshape(-1, places.size), fences).reshape(cells.shape) if fences else cells
+        )
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -24,11 +24,14 @@ from rbfront.data.matching import is_positional
 from rbfront.data.row_numbers import without_row_numbers
 from rbfront.data.tables import as_table, check_order, warn
 from rbfront.data.targets import Targets, as_targets, matched_targets, read_groups, read_weights
+from rbfront.errors import OutlierWarning
 from rbfront.model.file import write_model
+from rbfront.model.findings import outliers_in_words
 from rbfront.model.front import Front, Member
 from rbfront.model.model import Model
 from rbfront.model.writing import PathLike
 from rbfront.network import Predictor
+from rbfront.network.fences import fenced
 from rbfront.network.predictor import CHUNK
 from rbfront.search import SEARCHES, Search
 from rbfront.training.declared import Declared
@@ -55,6 +58,7 @@ class RBFEstimator(BaseEstimator):
         periods: dict[str | int, float] | None = None,
         noise: str | float = "auto",
         target_bounds: Any = "auto",
+        outliers: str = "auto",
         row_numbers: str = "auto",
         cv: Any = "auto",
         effort: float = 1.0,
@@ -75,6 +79,7 @@ class RBFEstimator(BaseEstimator):
         self.periods = periods
         self.noise = noise
         self.target_bounds = target_bounds
+        self.outliers = outliers
         self.row_numbers = row_numbers
         self.cv = cv
         self.effort = effort
@@ -132,9 +137,13 @@ class RBFEstimator(BaseEstimator):
             data = self._dataset(X, y, sample_weight, groups, earlier)
 
         def keep(fitted: Fitted) -> None:
-            self.model_, self._warm = fitted
+            self.model_, self._warm, self._outliers = fitted
 
         keep(fit_front(data, settings, warm, rescue=keep))
+        if text := outliers_in_words(self.model_):
+            warn(
+                f"{text} See outliers_, or pass outliers='keep' to use every cell.", OutlierWarning
+            )
         if self.cut_short_:
             warn(
                 "The time cap cut the search short, so the front is only the best so far. Allow "
@@ -158,6 +167,17 @@ class RBFEstimator(BaseEstimator):
     @property
     def cut_short_(self) -> bool:
         return self._fitted.cut_short
+
+    @property
+    def outliers_(self) -> pd.DataFrame:
+        if hasattr(self, "_outliers"):
+            return self._outliers
+        if self._fitted.set_aside:
+            raise AttributeError(
+                "A model file holds no cell of the table, so outliers_ exists only after fit. "
+                "model_.set_aside has the counts."
+            )
+        return pd.DataFrame(columns=["row", "column", "value", "reason"])
 
     @property
     def history_(self) -> pd.DataFrame:
@@ -209,7 +229,8 @@ class RBFEstimator(BaseEstimator):
     def to_raw(self, X: Any) -> np.ndarray:
         """The raw numbers that `network_` and the exports take: category codes, NaN for gaps."""
         model = self._fitted
-        return raw_numbers(as_table(X), model.columns, model.named, type(self).__name__)
+        raw = raw_numbers(as_table(X), model.columns, model.named, type(self).__name__)
+        return fenced(raw, model.network.fences)
 
     def gradient(self, X: Any) -> np.ndarray:
         """(rows, inputs), or (rows, targets or classes, inputs), in the caller's units.

@@ -34,6 +34,9 @@ search : {"memetic", "moea", "de", "newrb"} or a settings object, default="memet
         A regression's predictions and intervals stay within these; None is an open end. For the
         default search, "auto" is a floor of zero for a target that is never negative and whose
         least value is within a quarter of its largest.
+    outliers : {"auto", "keep"}, default="auto"
+        "auto" sets aside, with a warning, codes such as -999 and lone targets far beyond the
+        noise. "keep" takes every cell for a measurement, as a published search with cv=None does.
     row_numbers : {"auto", "keep"}, default="auto"
         "auto" ignores, with a warning, a numeric column that only numbers the rows. "keep" uses
         every numeric column.
@@ -69,6 +72,8 @@ front_ : Front
         The chosen network. It takes raw numbers (see `to_raw`), and checks only their shape.
     cut_short_ : bool
         Whether `max_time` or Ctrl-C ended the search, so that the front is only the best so far.
+    outliers_ : DataFrame
+        The cells that were set aside: row, column, value, and reason ("code" or "stray").
     history_ : DataFrame
         One row for each generation of the search.
     model_ : Model

@@ -8,6 +8,7 @@ import numpy as np
 from rbfront.export.stages import Features, Softmax, Stage, Sum, Units, Warps
 from rbfront.network import Feature, Predictor
 from rbfront.network.coordinates import PLAIN
+from rbfront.network.fences import Fence
 from rbfront.network.transforms import Transform
 from rbfront.network.warps import Exp, Log
 
@@ -37,6 +38,7 @@ class Arithmetic:
     spread: np.ndarray  # (outputs,): a change in each sum that is worth a deviation at most
     softmax: bool
     bounds: tuple[Transform, ...]  # None, or one an output
+    fences: tuple[Fence, ...]
 
     @classmethod
     def of(cls, network: Predictor) -> "Arithmetic":
@@ -65,6 +67,7 @@ class Arithmetic:
             spread=np.abs(network.scale / steepest),
             softmax=network.softmax,
             bounds=network.bounds,
+            fences=tuple(f for f in network.fences if f.column in {g.column for g in features}),
         )
 
     @property
@@ -77,7 +80,7 @@ class Arithmetic:
         return not (self.matrix.size or _any_curved(self.bends + self.splines))
 
     def stages(self) -> list[Stage]:
-        stages: list[Stage] = [Features("z", "x", self.features)]
+        stages: list[Stage] = [Features("z", "x", self.features, self.fences)]
         for name, warps in (("bend", self.bends), ("warp", self.splines)):
             if _any_curved(warps):
                 stages.append(Warps(name, stages[-1].name, warps))

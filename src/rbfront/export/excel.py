@@ -239,6 +239,9 @@ class _Workbook:
             missing, x = f"{self._code(feature.column)}=0", f"({self._code(feature.column)}-1)"
         elif kind == "time":  # Days are inexact in binary, and rounding restores the seconds.
             x = f"ROUND(({x}-{_UNIX_EPOCH})*{_DAY},3)"
+        for fence in self.net.fences:
+            if fence.column == feature.column:
+                missing = f"OR({missing},{x}{fence.sign}{fence.limit:.15G})"
         in_cells = Feature(feature.column, feature.kind, *map(symbol, cells))
         return f"IF({missing},{fill},{self._formula(in_cells.value, x)})"
 

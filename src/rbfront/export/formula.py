@@ -38,8 +38,10 @@ class PlainText:
     def literal(self, text: str) -> str:
         return quoted(text)
 
-    def unless_missing(self, left: str, value: str, variable: str, fill: str) -> str:
-        return self.either(left, fill, f"missing({variable})", value)
+    def unless_missing(
+        self, left: str, value: str, variable: str, fill: str, codes: list[str]
+    ) -> str:
+        return self.either(left, fill, " or ".join([f"missing({variable})", *codes]), value)
 
     def either(self, left: str, value: str, condition: str, otherwise: str) -> str:
         return f"{left} = {value} if {condition} else {otherwise}"

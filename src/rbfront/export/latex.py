@@ -51,8 +51,10 @@ class Latex:
     def literal(self, text: str) -> str:
         return rf"\text{{``{visible(text).translate(_ESCAPES)}''}}"
 
-    def unless_missing(self, left: str, value: str, variable: str, fill: str) -> str:
-        condition = rf"{variable} \text{{ is missing}}"
+    def unless_missing(
+        self, left: str, value: str, variable: str, fill: str, codes: list[str]
+    ) -> str:
+        condition = r" \lor ".join([rf"{variable} \text{{ is missing}}", *codes])
         if left == value:
             return rf"{left} &= {fill} \quad \text{{if }} {condition}"
         return self.either(left, fill, condition, value)

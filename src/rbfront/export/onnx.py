@@ -118,7 +118,12 @@ def _features(node: _Graph, stage: Features, source: str) -> str:
         x = node("Gather", source, np.array([feature.column for feature in group], np.int64))
         together = group[0]._replace(**dict(zip(Feature._fields[2:7], numbers, strict=True)))
         z = node.translate(together.value(variable(x)))
-        blocks.append(node("Where", node("IsNaN", x), together.fill, z))
+        missing = node("IsNaN", x)
+        for side, compare in ((-1, "Less"), (1, "Greater")):
+            if limits := {f.column: f.limit for f in stage.fences if f.side == side}:
+                bounds = np.array([[limits.get(f.column, side * np.inf)] for f in group])
+                missing = node("Or", missing, node(compare, x, bounds))
+        blocks.append(node("Where", missing, together.fill, z))
         order += members
     z = node("Concat", *blocks, axis=0) if len(blocks) > 1 else blocks[0]
     if order == list(range(len(stage.features))):

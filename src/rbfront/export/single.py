@@ -9,6 +9,7 @@ from rbfront.export.arithmetic import Arithmetic
 from rbfront.export.printer import OPERATORS
 from rbfront.export.stages import Features, Softmax, Stage, Sum, Units, Warps
 from rbfront.network.expression import FUNCTIONS, Language, variable
+from rbfront.network.fences import fenced
 from rbfront.network.predictor import row_chunks
 
 # AVR's libc has no asinh.
@@ -61,8 +62,8 @@ class _Machine(Language):
     def run(self, stage: Stage, vectors: Mapping[str, np.ndarray]) -> np.ndarray:
         real = self.constant
         match stage:
-            case Features(_, source, features):
-                x = vectors[source]
+            case Features(_, source, features, fences):
+                x = real(fenced(vectors[source].T, fences).T)
                 z = [self.translate(f.value(variable(x[f.column]))) for f in features]
                 gaps = np.isnan(x[[f.column for f in features]])
                 return real(list(map(np.where, gaps, [f.fill for f in features], z)))

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rbfront.network import Feature
+from rbfront.network.fences import Fence
 from rbfront.network.transforms import Transform
 from rbfront.network.units import profile_expression, reach_of
 
@@ -26,6 +27,10 @@ class Features(NamedTuple):
     name: str
     source: str
     features: tuple[Feature, ...]
+    fences: tuple[Fence, ...] = ()
+
+    def fences_of(self, feature: Feature) -> list[Fence]:
+        return [fence for fence in self.fences if fence.column == feature.column]
 
     def by_transform(self) -> dict[Transform, list[int]]:
         groups: dict[Transform, list[int]] = {}

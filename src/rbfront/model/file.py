@@ -19,6 +19,7 @@ from rbfront.model.support import Support
 from rbfront.model.writing import PathLike
 from rbfront.network import Feature, Predictor
 from rbfront.network.bounds import Bounds
+from rbfront.network.fences import Fence
 
 _ROUNDING_RADIUS = 1e-7  # A little over the error of a distance between standardised rows
 
@@ -47,6 +48,9 @@ def write_model(model: Model, path: PathLike) -> None:
         forecasting=model.forecasting,
         cut_short=model.cut_short,
         bounds=tuple(bounds.ends for bounds in model.network.bounds),
+        fences=model.network.fences,
+        set_aside=model.set_aside,
+        beats_guessing=model.beats_guessing,
     )
     write_document(path, "model", saved)
 
@@ -100,6 +104,7 @@ def _matrix(rows: np.ndarray, width: int) -> np.ndarray:
 
 def _model_from(saved: schema.SavedModel) -> Model:
     features = _features_from(saved.features)
+    fences = tuple(Fence(*fence) for fence in saved.fences)
     classes = None if saved.classes is None else classes_from(saved.classes)
     n_outputs = len(saved.targets if classes is None else classes)
     bounds = tuple(Bounds.of(*ends) for ends in saved.bounds)
@@ -111,7 +116,7 @@ def _model_from(saved: schema.SavedModel) -> Model:
         shaped = {name: _matrix(getattr(entry, name), width) for name, width in widths.items()}
         core = network_from(replace(entry, **shaped))
         outputs = entry.offset, entry.scale, classes is not None, bounds
-        network = Predictor(len(saved.columns), features, core, *outputs)
+        network = Predictor(len(saved.columns), features, core, *outputs, fences=fences)
         return Member(network, _with_nan(entry.errors), entry.calibration)
 
     seen, centers, radii, *rest = astuple(saved.support)
@@ -129,4 +134,6 @@ def _model_from(saved: schema.SavedModel) -> Model:
         history=tuple(map(_with_nan, saved.history)),
         forecasting=saved.forecasting,
         cut_short=saved.cut_short,
+        set_aside=saved.set_aside,
+        beats_guessing=saved.beats_guessing,
     )

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rbfront.data.columns import Column, has_unknown_category
+from rbfront.model.findings import SetAside
 from rbfront.model.front import Front, Member
 from rbfront.model.intervals import Calibration
 from rbfront.model.support import Support, is_outside
@@ -27,6 +28,8 @@ class Model:
     history: tuple[dict[str, float], ...] = ()
     forecasting: object = None  # A forecaster's own state, which only `forecast` reads
     cut_short: bool = False  # Whether a time cap or Ctrl-C ended the search
+    set_aside: tuple[SetAside, ...] = ()
+    beats_guessing: bool = True  # False if validation shows that no size does
 
     def __post_init__(self) -> None:
         # What an ignored column held in training, or holds later, makes no row unusual.

@@ -7,8 +7,10 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
+from rbfront.model.findings import SetAside
 from rbfront.model.intervals import Calibration
 from rbfront.network.features import TRANSFORMS
+from rbfront.network.fences import Side
 
 Count = Annotated[int, Meta(ge=0)]
 Raw = Annotated[float, Meta(ge=-1e305, le=1e305)]  # In the caller's units
@@ -100,6 +102,9 @@ class SavedModel(Struct, omit_defaults=True):
     forecasting: Any
     cut_short: bool = False
     bounds: tuple[tuple[Raw | None, Raw | None], ...] = ()
+    fences: tuple[tuple[Count, Side, Raw], ...] = ()
+    set_aside: tuple[SetAside, ...] = ()
+    beats_guessing: bool = True
 
 
 def as_array(kind: type, numbers: Any) -> np.ndarray:

@@ -12,6 +12,7 @@ from rbfront.network.compiled.kernels import evaluator
 from rbfront.network.compiled.lanes import MOST_LANES, aligned
 from rbfront.network.compiled.programs import n_slots, padded, program_of
 from rbfront.network.features import Feature, encode, feature_table, stack_height
+from rbfront.network.fences import Fence, fenced
 from rbfront.network.network import Network, frozen
 from rbfront.network.transforms import Linear, Transform
 from rbfront.network.units import BLOCK, pack_units
@@ -46,6 +47,7 @@ class Predictor:
     scale: np.ndarray  # (outputs,)
     softmax: bool = False
     bounds: tuple[Bounds, ...] = ()  # None, or one for each output
+    fences: tuple[Fence, ...] = ()
 
     def __post_init__(self) -> None:
         for name in ("offset", "scale"):
@@ -53,6 +55,7 @@ class Predictor:
         if not (
             self.core.coordinates.can_read(self.core.n_inputs, len(self.features))
             and all(0 <= feature.column < self.n_columns for feature in self.features)
+            and all(0 <= fence.column < self.n_columns for fence in self.fences)
             and self.offset.shape == self.scale.shape == (self.core.n_outputs,)
             and len(self.bounds) in (0, self.core.n_outputs * (not self.softmax))
         ):
@@ -60,7 +63,7 @@ class Predictor:
 
     def __reduce__(self) -> tuple[Any, ...]:
         parts = self.n_columns, self.features, self.core, self.offset, self.scale, self.softmax
-        return Predictor, (*parts, self.bounds)
+        return Predictor, (*parts, self.bounds, self.fences)
 
     @property
     def n_units(self) -> int:
@@ -124,7 +127,7 @@ class Predictor:
         X = self._rows(X)
         out = np.zeros((len(X), self.core.n_outputs, self.n_columns))
         for rows in row_chunks(len(X), 8 * BLOCK):
-            raw = X[rows].astype(np.float64)
+            raw = fenced(X[rows].astype(np.float64), self.fences)
             inputs = encode(self.features, raw)
             inputs = inputs if self.core.coordinates.is_plain else _held(inputs)
             by_feature = self.core.gradient(inputs) * self.scale[:, None]
@@ -159,7 +162,7 @@ class Predictor:
 
     def _fill_by_chunks(self, X: np.ndarray, out: np.ndarray) -> None:
         # Only converting and a softmax need working memory. Without them, far fewer calls do.
-        whole = X.dtype == np.float64 and not self.softmax
+        whole = X.dtype == np.float64 and not (self.softmax or self.fences)
         for rows in row_chunks(len(X), 64 * CHUNK if whole else CHUNK):
             self._fill(X[rows], out[rows])
 
@@ -169,7 +172,7 @@ class Predictor:
         scratch = (
             np.zeros((height, MOST_LANES)) if len(X) < BLOCK else aligned(height, BLOCK, np.zeros)
         )
-        evaluator()(X.astype(np.float64, copy=False), *packed, scratch, out)
+        evaluator()(fenced(X.astype(np.float64, copy=False), self.fences), *packed, scratch, out)
         if self.softmax:
             out[:] = softmax(out)
         self.bounded(out)

@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 
 from rbfront import __version__
 from rbfront.export import export
+from rbfront.model.findings import guessing_in_words, outliers_in_words
 from rbfront.model.writing import PathLike, write_text
 from rbfront.report import facts
 from rbfront.report.accuracy import draw_confusion, draw_predicted, draw_residuals
@@ -30,7 +31,7 @@ from rbfront.report.slices import Slice, drawable, leading_inputs
 from rbfront.report.text import counted, one_line, short
 from rbfront.report.warps import draw_warps, panels_of, size_for
 
-_MOST_DRAWN_TARGETS, _MOST_FORMULA_PARAMS = 4, 100
+_MOST_DRAWN_TARGETS, _MOST_FORMULA_PARAMS, _MOST_LISTED_CELLS = 4, 100, 50
 _HALF, _FULL = (4.3, 3.7), (8.8, 4.8)  # Inches
 _STYLE = {
     "svg.fonttype": "none",  # The browser draws the text, in whichever font has its script.
@@ -59,6 +60,7 @@ def render_report(model: Any, X: Any, y: Any = None) -> str:
     """
     past = _past(model, X, y) if is_forecaster(model) else None
     rows = past.rows() if past else JudgedRows.of(model, X, y)
+    cells = getattr(model, "outliers_", None)
     model, scores = rows.model, facts.scores(rows)
     if past:
         scores = [scores[0]._replace(target=past.name, baseline=past.naive_error())]
@@ -77,6 +79,9 @@ def render_report(model: Any, X: Any, y: Any = None) -> str:
         scores=scores,
         inputs=facts.inputs(rows),
         learned=Learned.of(model),
+        set_aside=outliers_in_words(model),
+        outliers=[] if cells is None else list(cells[:_MOST_LISTED_CELLS].itertuples()),
+        guessing=guessing_in_words(model),
         n_extrapolating=int(model.is_extrapolating(rows.raw).sum()),
         best=min(validated, key=lambda member: member.validation_error, default=None),
         formula=export(model, "formula", digits=6) if small else None,

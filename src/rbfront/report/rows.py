@@ -15,6 +15,7 @@ from rbfront.data.tables import as_table
 from rbfront.data.targets import as_targets, matched_targets
 from rbfront.forecast.forecaster import RBFForecaster
 from rbfront.model.model import Model
+from rbfront.network.fences import fenced
 from rbfront.network.predictor import row_chunks
 
 Key = str | int  # A name or a position
@@ -55,6 +56,7 @@ class JudgedRows:
     def of(cls, fitted: Any, X: Any, y: Any = None) -> "JudgedRows":
         model = model_of(fitted)
         raw = raw_numbers(as_table(X), model.columns, model.named, "the model")
+        raw = fenced(raw, model.network.fences)
         labels = (
             () if model.classes is None else tuple(map(category_name, pd.Series(model.classes)))
         )

@@ -1,11 +1,14 @@
 """One fit from start to finish."""
 
+import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from joblib import effective_n_jobs
 from sklearn.utils import check_random_state
 
@@ -18,6 +21,8 @@ from rbfront.training.assessing import assess
 from rbfront.training.blas_threads import serial_blas
 from rbfront.training.campaign import Standing, campaign
 from rbfront.training.checkpoint import Checkpoint
+from rbfront.training.guessing import beats_guessing
+from rbfront.training.outliers.screening import Screening
 from rbfront.training.preparing import Setup, WarmStart
 from rbfront.training.progress import progress_bar
 from rbfront.training.settings import Settings
@@ -31,6 +36,7 @@ _BLOCK_ROWS, _BLOCKS_A_WAVE = 8192, 16
 class Fitted(NamedTuple):
     model: Model
     warm: WarmStart
+    outliers: pd.DataFrame
 
 
 def fit_front(
@@ -39,7 +45,7 @@ def fit_front(
     warm: WarmStart | None = None,
     rescue: Callable[[Fitted], object] | None = None,
 ) -> Fitted:
-    """Scale and split, search, finish on all rows, and assess.
+    """Screen, scale and split, search, finish on all rows, and assess.
 
     On a KeyboardInterrupt, which is raised again, `rescue` is handed any front found so far.
     """
@@ -47,6 +53,11 @@ def fit_front(
     checkpoint = Checkpoint(path, data, settings.document) if path else None
     seed = checkpoint.seed if checkpoint else None
     with serial_blas(), progress_bar(settings.verbose) as report:
+        # A fit that resumes must find the same rows again, however long that takes.
+        screening = Screening.of(
+            data, settings, Clock(math.inf) if path else clock.within(clock.remaining / 3)
+        )
+        data = screening.cleaned()
         setup = Setup(data, settings, _seed(settings.random_state) if seed is None else seed, warm)
         standing = checkpoint.resume(setup.runs, setup.start) if checkpoint else setup.start
         searching, finished = clock.within(_search_share(setup) * clock.remaining), {}
@@ -69,10 +80,10 @@ def fit_front(
                 )
             finished = _finish(setup, elites, clock)
             cut_short = standing.hurried or not standing.finished
-            return _deliver(setup, standing, elites | finished, cut_short)
+            return _deliver(setup, screening, standing, elites | finished, cut_short)
         except KeyboardInterrupt:
             if rescue and (elites := _elites(settings, standing)):
-                rescue(_deliver(setup, standing, elites | finished, cut_short=True))
+                rescue(_deliver(setup, screening, standing, elites | finished, cut_short=True))
             raise
 
 
@@ -137,7 +148,11 @@ def _finish(setup: Setup, elites: dict[int, Network], clock: Clock) -> dict[int,
 
 
 def _deliver(
-    setup: Setup, standing: Standing, networks: dict[int, Network], cut_short: bool
+    setup: Setup,
+    screening: Screening,
+    standing: Standing,
+    networks: dict[int, Network],
+    cut_short: bool,
 ) -> Fitted:
     data, front = setup.data, assess(networks, setup, [run[0] for run in standing.states])
     table = data.classes, data.named, data.flat
@@ -145,4 +160,10 @@ def _deliver(
     model = Model(
         data.columns, data.targets, front, setup.support, *table, *record, cut_short=cut_short
     )
-    return Fitted(model, setup.warm_start(standing))
+    model = replace(
+        model,
+        front=screening.applied_to(front),
+        set_aside=tuple(cells.group for cells in screening.cells),
+        beats_guessing=beats_guessing(front, setup),
+    )
+    return Fitted(model, setup.warm_start(standing), screening.to_frame())

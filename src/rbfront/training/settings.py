@@ -20,7 +20,13 @@ from rbfront.tuning.samples import Trend
 SCALES = "log", "linear"
 _DICTS = "class_weight", "scales", "periods"
 # Left out of files at these values, so that a checkpoint from before they existed still matches
-_UNSAID = {"scales": None, "periods": None, "noise": "auto", "target_bounds": "auto"}
+_UNSAID = {
+    "scales": None,
+    "periods": None,
+    "noise": "auto",
+    "target_bounds": "auto",
+    "outliers": "auto",
+}
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class Settings:
     periods: dict[Any, float]
     exact: bool  # Whether the caller says that there is no noise
     target_bounds: Any  # "auto", None or a pair
+    screens: bool  # Whether to set aside the cells that are not measurements
     cv: Any
     search_chooses: bool  # Whether a search that does not validate may pick the size its own way
     effort: float
@@ -116,6 +123,7 @@ class Settings:
         timed = params["max_time"] is None or number("max_time", Real, 1e-12)
         require("max_time", timed, "None or a positive number of seconds")
         require("row_numbers", one_of("row_numbers", "auto", "keep"), "'auto' or 'keep'")
+        require("outliers", one_of("outliers", "auto", "keep"), "'auto' or 'keep'")
         jobs = params["n_jobs"] is None or number("n_jobs", Integral, -math.inf)
         require("n_jobs", jobs and params["n_jobs"] != 0, "None or a whole number other than 0")
         if (weights := params.get("class_weight")) is not None:
@@ -140,6 +148,9 @@ class Settings:
             periods=dict(params["periods"] or {}),
             exact=bool(exact),
             target_bounds=None if isinstance(bounds, str) and not search.recipe.guards else bounds,
+            # With cv=None a published search is as published.
+            screens=one_of("outliers", "auto")
+            and (cv is not None or search.recipe.learns_coordinates),
             cv=None if one_of("cv", "auto") and not search.recipe.validates else cv,
             search_chooses=one_of("cv", "auto"),
             effort=float(params["effort"]),

@@ -1,0 +1,1 @@
+"""Finding the cells that are not measurements, before any search sees them."""
