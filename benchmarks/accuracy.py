@@ -16,7 +16,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import rbfront
-from benchmarks.cases import HELD_OUT, SUITES, Case, cases
+from benchmarks.cases import HELD_OUT, LEAST_FUNCTION_ERROR, SUITES, Case, cases
 from benchmarks.papers import YU_HE
 from benchmarks.tables import RESULTS, argument_parser, geometric_mean, print_table, store, timed
 
@@ -178,16 +178,22 @@ def report_honesty(ours: pd.DataFrame) -> None:
     # Yu and He's many splits of four small sets would outweigh all the others.
     pooled = ours[ours["suite"] != "yu-he"]
     groups |= {"all but yu-he": pooled, "held-out of those": pooled[pooled["set"].isin(HELD_OUT)]}
+    groups["all tables"] = ours[ours["suite"].str.contains("tables")]
+    groups["all simulators"] = ours[ours["suite"].str.match("functions|simulators")]
     rows = []
     for name, runs in groups.items():
         if len(runs):
-            ratio = runs["validation_error"] / runs["error"]
+            stated, error = (
+                runs[column].clip(LEAST_FUNCTION_ERROR) for column in ("validation_error", "error")
+            )
+            ratio = stated / error
             rows.append(
                 {
                     "suite": name,
                     "cases": len(runs),
                     "validation / test": geometric_mean(ratio),
                     "within 0.75-1.33": ratio.between(0.75, 1.33).mean(),
+                    "within 0.5-2": ratio.between(0.5, 2).mean(),
                     "chosen / best size": geometric_mean(runs["error"] / runs["best_error"]),
                     "90% coverage": runs["coverage"].mean(),
                     "on the worst set": runs.groupby(["suite", "set"])["coverage"].mean().min(),

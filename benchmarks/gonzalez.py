@@ -51,7 +51,9 @@ def front_errors(label: str, data: Path, seed: int) -> pd.DataFrame:
     problem, measure = paper_problem(name, data, seed, integrated=label in INTEGRATED)
     train, test = (problem.X_train, problem.y_train), (problem.X_test, problem.y_test)
     sizes = published_sizes(name)
-    model = RBFRegressor("moea", min_units=sizes[0], max_units=sizes[-1], random_state=seed)
+    model = RBFRegressor(
+        "moea", min_units=sizes[0], max_units=sizes[-1], cv=None, random_state=seed
+    )
     _, seconds = timed(model.fit, *train)
     errors = {
         "train": score_front(model, sizes, *train, measure),
@@ -68,7 +70,7 @@ def convergence(operator: str, data: Path, seed: int) -> pd.DataFrame:
     """Section V's experiment: the least training NRMSE so far, by generation."""
     problem, _ = paper_problem("dick", data)
     search = MOEA(30, 100, operator.split(" + "), local_steps=0, final_steps=0)
-    model = RBFRegressor(search, min_units=7, max_units=7, random_state=seed)
+    model = RBFRegressor(search, min_units=7, max_units=7, cv=None, random_state=seed)
     history = model.fit(problem.X_train, problem.y_train).history_
     error = history["train_error"] / problem.y_train.std()
     return history[["generation"]].assign(operator=operator, seed=seed, error=error)

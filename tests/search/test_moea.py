@@ -29,7 +29,9 @@ def quick(**settings):
 
 
 def regressor(search=None, **params):
-    return RBFRegressor(search or quick(), **{"max_units": 4, "random_state": 0} | params)
+    return RBFRegressor(
+        search or quick(), **{"max_units": 4, "cv": None, "random_state": 0} | params
+    )
 
 
 def train_errors(model):
@@ -52,7 +54,9 @@ def fitted():
 
 
 def test_it_recovers_the_network_that_made_the_data():
-    model = RBFRegressor("moea", max_units=2, effort=0.01, random_state=0).fit(X, TWO_BUMPS)
+    model = RBFRegressor("moea", max_units=2, effort=0.01, cv=None, random_state=0).fit(
+        X, TWO_BUMPS
+    )
     assert_allclose(model.predict(X), TWO_BUMPS, atol=1e-6)
     assert_allclose(np.sort(model.network_.weights[:, 0]), [-20, 30], rtol=1e-5)
 
@@ -299,3 +303,12 @@ def test_a_bad_setting_is_refused_by_name(settings):
 def test_what_it_cannot_honour_is_refused_by_name(params, message):
     with pytest.raises(ValueError, match=message):
         regressor(**params).fit(np.c_[X, WAVE], WAVE)
+
+
+def test_by_default_validation_chooses_the_size():
+    rng = np.random.default_rng(0)
+    rows, noise = rng.random((40, 2)), rng.normal(size=40)
+    model = RBFRegressor(quick(), max_units=8, random_state=0).fit(rows, 3 + noise)
+    front = model.front_.to_frame().set_index("n_units")
+    assert front["validation_error"].notna().any()
+    assert model.n_units_ < front["train_error"].idxmin()

@@ -96,11 +96,13 @@ def test_groups_stop_a_fit_from_flattering_itself(params):
     rows = rng.normal(size=(12, 12))[subject] + 0.01 * rng.normal(size=(120, 12))
     target = rng.normal(size=12)[subject]
 
-    def error(**fit):
-        model = regressor(cv=3, **params).fit(rows, target, **fit)
+    def error(cv=3, **fit):
+        model = regressor(cv=cv, **params).fit(rows, target, **fit)
         return model.front_.to_frame()["validation_error"].min()
 
-    assert error() < 0.5 * target.std() < error(groups=[f"s{k}" for k in subject])
+    assert error(KFold(3, shuffle=True, random_state=0)) < 0.5 * target.std() < error()
+    rows += 0.5 * rng.normal(size=rows.shape)  # No longer near repeats
+    assert error(groups=[f"s{k}" for k in subject]) > max(0.5 * target.std(), 1.3 * error())
 
 
 @pytest.mark.parametrize(

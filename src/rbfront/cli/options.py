@@ -65,7 +65,7 @@ class FitOptions:
     row_numbers: Annotated[
         str | None, option("NAME", "auto ignores a column that numbers the rows; or keep.")
     ] = None
-    cv: Annotated[str | None, option("N", "Validation: auto, a number of folds, or none.")] = None
+    cv: Annotated[str | None, option("N", "Validation: auto, time, none, or N folds.")] = None
     effort: Annotated[float | None, option("X", "Multiplies the amount of search, 1.")] = None
     max_time: Annotated[float | None, option("SECONDS", "A cap on the fit's time.")] = None
     seed: Annotated[

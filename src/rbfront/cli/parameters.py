@@ -118,10 +118,10 @@ def _bounds(text: str) -> str | tuple[float | None, ...] | None:
 
 
 def _folds(text: str) -> str | int | None:
-    if text in ("auto", "none"):
+    if text in ("auto", "time", "none"):
         return None if text == "none" else text
     if not (text.isdecimal() and int(text) >= 2):
-        raise ValueError(f"--cv must be auto, none, or 2 or more folds; got {text!r}.")
+        raise ValueError(f"--cv must be auto, time, none, or 2 or more folds; got {text!r}.")
     return int(text)
 
 

@@ -38,14 +38,16 @@ search : {"memetic", "moea", "de", "newrb"} or a settings object, default="memet
         "auto" sets aside, with a warning, codes such as -999 and lone targets far beyond the
         noise. "keep" takes every cell for a measurement, as a published search with cv=None does.
     row_numbers : {"auto", "keep"}, default="auto"
-        "auto" ignores, with a warning, a numeric column that only numbers the rows. "keep" uses
-        every numeric column.
-    cv : "auto", int, splitter, list of splits or None, default="auto"
+        "auto" ignores, with a warning, a numeric column that only numbers the rows, and
+        refuses one that may and that foretells the target. "keep" uses every numeric column.
+    cv : "auto", "time", int, splitter, list of splits or None, default="auto"
         How each size is validated. An integer is that many shuffled folds, which keep repeated
-        rows and groups together; "auto" is five such folds, or fewer on many rows or in little
-        time, and None for a published search. A scikit-learn splitter or a list of (training,
-        held-out) positions is used as given. None skips validation, gives no intervals, and
-        chooses the least training error.
+        rows and groups together. "time" predicts later rows from earlier ones, by a column of
+        dates or else by the rows' order. "auto" is five shuffled folds, or fewer on many rows or
+        in little time; it holds out whole levels of a complete grid, is "time" for dated rows
+        that drift, and is None for "de" and "newrb". A scikit-learn splitter or a list of
+        (training, held-out) positions is used as given. None skips validation, gives no
+        intervals, and chooses the least training error.
     effort : float, default=1.0
         Multiplies the amount of search, which is counted in work and not in seconds.
     max_time : float, optional

@@ -22,7 +22,7 @@ def time_splits(cv: Any, steps: np.ndarray, horizon: int) -> list[Split] | None:
     if isinstance(cv, str | Integral):
         # Earlier folds would learn from so few rows that they would favour too small a network.
         later = rows[max(len(rows) // 2, fewest_rows(horizon) - 1) :]
-        n_folds = min(5 if len(rows) < 2_500 else 3, len(later)) if cv == "auto" else int(cv)
+        n_folds = min(5 if len(rows) < 2_500 else 3, len(later)) if isinstance(cv, str) else int(cv)
         if n_folds > len(later):
             raise ValueError(
                 f"cv={cv} needs a longer series: only {len(later)} steps can be held out."

@@ -18,7 +18,8 @@ def _checkpoint_from_1(content: Content) -> Content:
     def migrated(state: Content) -> Content:
         return state | {name: _plain(state[name]) for name in ("elites", "population")}
 
-    return content | {"states": [list(map(migrated, run)) for run in content["states"]]}
+    states = [list(map(migrated, run)) for run in content["states"]]
+    return content | {"states": states, "older_folds": True}
 
 
 MIGRATIONS: dict[tuple[str, int], Callable[[Content], Content]] = {

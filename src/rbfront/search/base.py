@@ -6,7 +6,8 @@ run on any thread or machine, run again if its worker is lost, and be saved in a
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any, ClassVar, Generic, Literal, TypeVar
 
 import numpy as np
@@ -55,6 +56,17 @@ class Problem:
     target_scale: np.ndarray | float = 1.0  # What the caller's targets were divided by
     probes: np.ndarray | None = None  # (inputs, points) where outputs must stay in range
     hints: Hints | None = None  # None asks for plain coordinates and Gaussian units
+    clocks: tuple[int, ...] = ()  # Inputs in which new rows will lie past the last
+    echoes: np.ndarray | None = None  # Labels of repeats whose agreement would pass for low noise
+
+    @cached_property
+    def distinct(self) -> Samples:
+        """The samples, with one row for each set of echoes."""
+        return self.samples if self.echoes is None else self.samples.merged(self.echoes)
+
+    def take(self, rows: np.ndarray) -> "Problem":
+        echoes = None if self.echoes is None else self.echoes[rows]
+        return replace(self, samples=self.samples.take(rows), echoes=echoes)
 
     @property
     def prior_strength(self) -> float:
@@ -128,6 +140,10 @@ class Search(ABC, Generic[MemoryT, PlanT]):
     def second_opinion(self, problem: Problem, state: State[MemoryT]) -> dict[int, float]:
         """Any estimates of the front's losses that rest on no fold, over that of its largest."""
         return {}
+
+    def left_out_loss(self, state: State[MemoryT]) -> float:
+        """The leave-one-out loss of a run's largest network, or 0 if it is not known."""
+        return 0.0
 
     def recall(self, arrays: dict[str, np.ndarray]) -> MemoryT | None:
         """The memory whose fields a checkpoint holds as these arrays."""

@@ -11,6 +11,7 @@ from rbfront.network import Network, Predictor
 from rbfront.network.predictor import row_chunks
 from rbfront.search.base import State
 from rbfront.training.choosing import choose
+from rbfront.training.handicap import Handicap
 from rbfront.training.preparing import Setup
 from rbfront.training.runs import Run
 from rbfront.tuning.losses.classes import logit_scale
@@ -54,6 +55,7 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         calibration = None
         if unseen is not None:
             row_losses[network.n_units] = loss.row_losses(unseen, validation.targets)
+            unseen = handicap.removed(unseen, learned - whole.targets)
             errors |= report("validation", unseen, validation)
             if loss.has_noise:
                 residuals, weights = (validation.targets - unseen).T, validation.weights
@@ -64,6 +66,7 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         )
         return Member(predictor, errors, calibration)
 
+    handicap = Handicap(setup, states)
     fitted: dict[int, tuple[float, float]] = {}
     row_losses: dict[int, np.ndarray] = {}
     members = [measure(networks[size]) for size in sorted(networks)]

@@ -3,6 +3,7 @@
 import hashlib
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +37,7 @@ class _SavedState(msgspec.Struct):
     first_generation: Count
 
 
-class _Saved(msgspec.Struct):
+class _Saved(msgspec.Struct, omit_defaults=True):
     settings: dict[str, Any]
     data: str
     folds: list[list[str]]
@@ -44,6 +45,7 @@ class _Saved(msgspec.Struct):
     seed: Count
     states: list[list[_SavedState]]  # By run, then by island
     rounds_done: Count
+    older_folds: bool = False  # Format 1 made its folds by other rules.
 
 
 class Checkpoint:
@@ -76,18 +78,25 @@ class Checkpoint:
                 states = tuple(tuple(_state_from(s, runs[0]) for s in run) for run in saved.states)
             standing = Standing(saved.seed, states, saved.rounds_done)
             if fresh.rounds_done < standing.rounds_done + (not standing.finished):
-                if saved.folds != self._folds:
+                refolded = saved.folds != self._folds
+                if refolded and not saved.older_folds:
                     self._refuse("another cv")
                 # A warm start keeps the scaling of earlier rows, which the networks depend on.
                 if len(saved.means) != len(means) or not np.allclose(saved.means, means):
+                    if refolded:
+                        return fresh
                     self._refuse("another warm start")
+                if refolded:  # The old folds have seen the new ones' held-out rows.
+                    folds = Standing.start(runs[1:], saved.seed).states
+                    standing = replace(standing, states=(*states[:1], *folds))
                 with refusing_damage(self._path, "checkpoint"):
                     _check(standing, runs)
                 # Format 1 has no coordinates, so its networks can only be a warm start.
                 outdated = (
                     runs[0].whole.hints and standing.lead.elites and not standing.lead.population
                 )
-                return standing.reopened() if outdated else standing
+                replanned = refolded and runs[0].search.recipe.samples_rows
+                return standing.reopened() if outdated or replanned else standing
         self.write(fresh, force=True)  # An unwritable path must fail now, not later.
         return fresh
 

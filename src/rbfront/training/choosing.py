@@ -42,5 +42,6 @@ def choose(
         if size in losses:
             gains = held_out[max(held_out)] - held_out[size]
             proven = validation.mean(gains) > _BEYOND_DOUBT * validation.standard_error(gains)
+            proven &= not setup.arrangement.levels  # The rows of one level are lucky together.
             losses[size] = math.sqrt((losses[size] + loss.least_loss) * (1 if proven else ratio))
     return choose_size(losses, loss)

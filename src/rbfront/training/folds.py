@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -13,8 +14,11 @@ from sklearn.model_selection import PredefinedSplit, check_cv
 
 from rbfront.data.dataset import Dataset
 from rbfront.errors import ParameterError
+from rbfront.training.arrangement import Arrangement, row_hashes
+from rbfront.training.repeats import few_of_each
 
 _MOST_LEVELS = 12
+_SCATTERED = Arrangement()
 
 
 class Fold(NamedTuple):
@@ -34,20 +38,15 @@ def row_keys(data: Dataset, rows: np.ndarray) -> np.ndarray:
     raw = data.floats(rows)
     levels = [len(pd.unique(column[:2048])) for column in raw.T]
     if max(levels) <= _MOST_LEVELS and np.log(levels).sum() <= np.log(len(rows) / 2):
-        return _hashes(np.column_stack([raw, data.y[rows], rows]))
-    settings = _hashes(raw)
+        return row_hashes(np.column_stack([raw, data.y[rows], rows]))
+    settings = row_hashes(raw)
     setting_of, distinct = pd.factorize(settings)
     if len(distinct) == len(rows):
         return settings
     categories = max(len(column.categories) for column in data.columns)
     recurring = np.bincount(setting_of)[setting_of] > max(len(rows) / 10, _MOST_LEVELS)
     recurring |= 2 * categories > len(distinct)
-    return np.where(recurring, _hashes(np.column_stack([raw, data.y[rows]])), settings)
-
-
-def _hashes(cells: np.ndarray) -> np.ndarray:
-    frame = pd.DataFrame(cells + 0.0)  # Adding zero unsigns it.
-    return pd.util.hash_pandas_object(frame, index=False).to_numpy()
+    return np.where(recurring, row_hashes(np.column_stack([raw, data.y[rows]])), settings)
 
 
 def make_folds(
@@ -57,13 +56,23 @@ def make_folds(
     keys: np.ndarray,
     learned: Sequence[np.ndarray] = (),
     seconds: float = math.inf,
+    arrangement: Arrangement = _SCATTERED,
 ) -> list[Fold]:
     """Split the shuffled `rows`. For a warm start, `learned` holds the keys that each fold saw."""
     if cv is None:
         return []
     barred = np.array([np.isin(keys, seen) for seen in learned], dtype=bool).reshape(-1, len(rows))
-    if isinstance(cv, str | Integral):
-        folds = _deal(cv, data, rows, keys, barred, seconds)
+    n_folds = len(barred) or _automatic(len(rows), seconds)[1]
+    if arrangement.times is not None:
+        folds = _in_time_order(arrangement.times, n_folds)
+    elif arrangement.levels:
+        folds = [Fold(np.flatnonzero(~m), np.flatnonzero(m)) for m in arrangement.levels[:n_folds]]
+    elif isinstance(cv, str | Integral):
+        ties = next(t for t in (arrangement.sweeps, arrangement.clumps, keys) if t is not None)
+        folds = _deal(cv, data, rows, ties, barred, seconds)
+        if arrangement.clumps is not None:
+            counted = few_of_each(arrangement.clumps)
+            folds = [Fold(f.training, f.held_out[counted[f.held_out]]) for f in folds]
     else:
         folds = _callers_folds(cv, data, rows)
     if not len(barred):
@@ -85,6 +94,21 @@ def _automatic(n_rows: int, seconds: float) -> tuple[int, int]:
     if n_rows >= 12_000 or (n_rows >= 200 and seconds < max(1.0, n_rows / 2000)):
         return 7 if n_rows >= 1_000 else 5, 1
     return (6, 3) if n_rows >= 1_000 or (n_rows >= 200 and seconds < 3) else (5, 5)
+
+
+def _in_time_order(times: np.ndarray, n_folds: int) -> list[Fold]:
+    """Each fold predicts one of the last tenths of the rows from all earlier ones."""
+    starts = np.unique(np.quantile(times, 1 - np.arange(1, n_folds + 1) / 10, method="lower"))
+    starts = starts[starts < times.max()]
+    folds = [
+        Fold(np.flatnonzero(times <= start), np.flatnonzero((start < times) & (times <= end)))
+        for start, end in pairwise([*starts, math.inf])
+    ]
+    if folds:
+        return folds
+    if (earlier := times < times.max()).any():  # Most rows share the last time.
+        return [Fold(np.flatnonzero(earlier), np.flatnonzero(~earlier))]
+    raise ParameterError("$cv needs rows from two times or more.", cv="time")
 
 
 def _deal(

@@ -9,12 +9,14 @@ from rbfront.data.dataset import Dataset
 from rbfront.model.support import Support, is_outside
 from rbfront.network import Feature
 from rbfront.search.base import Problem
-from rbfront.search.memetic.guard import probes_between
+from rbfront.search.memetic.guard import probes_ahead, probes_between
+from rbfront.training.arrangement import Arrangement
 from rbfront.training.bounding import target_bounds
 from rbfront.training.campaign import Standing
 from rbfront.training.declared import Declared
 from rbfront.training.folds import Fold, make_folds, row_keys
 from rbfront.training.limits import require_within_limits, searched_rows
+from rbfront.training.repeats import few_of_each
 from rbfront.training.runs import Run
 from rbfront.training.scaler import Scaler
 from rbfront.training.scaling import choose_features
@@ -50,17 +52,21 @@ class Setup:
         else:  # A published method breaks ties by the order of the rows.
             rows, order = np.arange(len(data)), rng.permutation(len(data))
         keys = row_keys(data, rows)
+        self.arrangement = Arrangement.of(settings.cv, data, rows[order], keys[order])
         # A fit that can be resumed has all the time that it needs, in the end.
         seconds = math.inf if settings.checkpoint else settings.max_time
 
         def split(learned: tuple[np.ndarray, ...]) -> list[Fold]:
-            folds = make_folds(settings.cv, data, rows[order], keys[order], learned, seconds)
+            shuffled = data, rows[order], keys[order]
+            folds = make_folds(settings.cv, *shuffled, learned, seconds, self.arrangement)
             return [Fold(*(np.sort(order[side]) for side in fold)) for fold in folds]
 
         table = data.columns, data.named, data.outputs
         model = settings.shape, settings.trend, declared, settings.exact
         self._kind = search, model, settings.cv is None, table
-        fresh = Scaler.learn(data, rows, settings, declared)
+        clumps = self.arrangement.clumps if search.recipe.samples_rows else None
+        typical = slice(None) if clumps is None else few_of_each(clumps)
+        fresh = Scaler.learn(data, rows[typical], settings, declared)
         if settings.exact:
             declared.refuse_contradictions(data, rows, {f.column for f in fresh.features})
         if warm and not (warm.kind == self._kind and warm.scaler.serves_as_well(fresh, data, rows)):
@@ -77,27 +83,38 @@ class Setup:
         if search.recipe.scaling != "standard":
             features = choose_features(data.columns, raw, "standard", declared)
         elif settings.learns_coordinates:
-            features = tuple(self._as_warped(feature, raw) for feature in features)
-        self.support = Support.of(features, raw, rng)
+            features = tuple(self._as_warped(feature, raw[typical]) for feature in features)
+        self.support = Support.of(features, raw[typical], rng)
         novelties = (self.support.novelty(raw[fold.held_out]) for fold in folds)
         self.novelty = np.concatenate([np.zeros(0), *novelties])  # Of held-out rows, fold by fold
 
-        self.problem = self._pose(self.scaler.samples(data, rows), rng)
+        self.problem = self._pose(self.scaler.samples(data, rows), folds, rng)
         search.check(self.problem)
         leave_one_out = self._may_leave_one_out(len(folds), keys)
         self.runs = [Run(search, self.problem)]
         self.runs += [Run(search, self.problem, *fold, leave_one_out) for fold in folds]
         self.start = warm.standing.reopened() if warm else Standing.start(self.runs, seed)
 
+    @property
+    def rows_are_alike(self) -> bool:
+        """Whether the folds are our own, and differ from all rows only in having fewer."""
+        arrangement = self.arrangement
+        ties = self.data.groups, arrangement.times, arrangement.sweeps, arrangement.clumps
+        tied = any(part is not None for part in ties)
+        return isinstance(self.settings.cv, str) and not (tied or arrangement.levels)
+
     def warm_start(self, standing: Standing) -> WarmStart:
         return WarmStart(self._kind, self.scaler, standing, self._learned)
 
-    def _pose(self, samples: Samples, rng: np.random.Generator) -> Problem:
-        settings, probes = self.settings, None
+    def _pose(self, samples: Samples, folds: list[Fold], rng: np.random.Generator) -> Problem:
+        settings, probes, clocks = self.settings, None, self._clocks(samples, folds)
         guards = settings.search.recipe.guards and samples.loss.has_noise
         if guards and settings.regularization != 0:
             probes = probes_between(samples.inputs, self._is_inside, rng)
+            if clocks:
+                probes = np.hstack([probes, probes_ahead(samples.inputs, clocks, rng)])
         hints = self.scaler.hints(self.data, self._declared, settings.exact)
+        may_merge = settings.learns_coordinates and not settings.exact
         return Problem(
             replace(samples, warpable=hints.free_inputs),
             settings.shape,
@@ -109,6 +126,20 @@ class Setup:
             self.scaler.scale,
             probes,
             hints if settings.learns_coordinates else None,
+            clocks=clocks,
+            echoes=self.arrangement.echoes if may_merge else None,
+        )
+
+    def _clocks(self, samples: Samples, folds: list[Fold]) -> tuple[int, ...]:
+        """The inputs that are times, or in which every fold predicts the later rows."""
+
+        def is_clock(feature: Feature, z: np.ndarray) -> bool:
+            later = (z[fold.training].max() < z[fold.held_out].min() for fold in folds)
+            is_time = self.data.columns[feature.column].kind == "time"
+            return feature.transform.reads == "value" and (is_time or bool(folds and all(later)))
+
+        return tuple(
+            np.flatnonzero([*map(is_clock, self.scaler.features, samples.inputs)]).tolist()
         )
 
     def _as_warped(self, feature: Feature, raw: np.ndarray) -> Feature:
@@ -135,8 +166,7 @@ class Setup:
             self.settings.search.recipe.leaves_one_out
             and self.scaler.loss.has_noise
             and not self.problem.hints
-            and isinstance(self.settings.cv, str)
-            and self.data.groups is None
+            and self.rows_are_alike
             and n_folds > 3  # Fewer mean that time is short.
             and self.data.y.size <= _MOST_LEFT_OUT_VALUES
             and len(np.unique(keys)) == len(keys)

@@ -39,7 +39,7 @@ class Run:
     def problem(self) -> Problem:
         if self.training is None:
             return self.whole
-        return replace(self.whole, samples=self.whole.samples.take(self.training))
+        return self.whole.take(self.training)
 
     @cached_property
     def validation(self) -> Samples:

@@ -117,8 +117,10 @@ class Settings:
         bounded = bounds is None or one_of("target_bounds", "auto") or _is_range(bounds)
         require("target_bounds", bounded, "'auto', None or (low, high), with None for an open end")
         splitter = not isinstance(cv, str) and (hasattr(cv, "split") or hasattr(cv, "__iter__"))
-        valid_cv = cv is None or splitter or one_of("cv", "auto") or number("cv", Integral, 2)
-        require("cv", valid_cv, "'auto', None, 2 or more folds, a splitter or a list of splits")
+        valid_cv = (
+            cv is None or splitter or one_of("cv", "auto", "time") or number("cv", Integral, 2)
+        )
+        require("cv", valid_cv, "'auto', 'time', None, 2 or more folds, a splitter or splits")
         require("effort", number("effort", Real, 1e-12), "a positive number")
         timed = params["max_time"] is None or number("max_time", Real, 1e-12)
         require("max_time", timed, "None or a positive number of seconds")

@@ -115,6 +115,20 @@ class Samples:
         shares = self.weights / self.weights.sum()
         return float(np.linalg.norm(shares * (values - self.mean(values))))
 
+    def merged(self, labels: np.ndarray) -> "Samples":
+        """One row for each label, in their order: the mean of its rows."""
+        _, label_of, counts = np.unique(labels, return_inverse=True, return_counts=True)
+        totals = np.bincount(label_of, self.weights)
+        inputs, targets = (
+            np.reshape(
+                [np.bincount(label_of, self.weights * row) for row in part], (-1, len(counts))
+            )
+            for part in (self.inputs, self.targets)
+        )
+        return replace(
+            self, inputs=inputs / totals, targets=targets / totals, weights=totals / counts
+        )
+
     def take(self, rows: np.ndarray | slice) -> "Samples":
         parts = self.inputs[:, rows], self.targets[:, rows], self.weights[rows]
         return Samples(*parts, self.trend, self.loss, self.smoothing, self.warpable)

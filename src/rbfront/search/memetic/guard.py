@@ -25,6 +25,16 @@ def probes_between(
     return points[:, np.flatnonzero(is_inside(points))[:_MOST_PROBES]]
 
 
+def probes_ahead(
+    inputs: np.ndarray, clocks: tuple[int, ...], rng: np.random.Generator, count: int = 256
+) -> np.ndarray:
+    """Rows moved past the last time, by up to the whole span, and most of them by little."""
+    points, shares = inputs[:, rng.integers(inputs.shape[1], size=count)], rng.random(count) ** 2
+    for k in clocks:
+        points[k] = inputs[k].max() + shares * np.ptp(inputs[k])
+    return points
+
+
 class Guard:
     """The bounds on a network's outputs at the probes."""
 

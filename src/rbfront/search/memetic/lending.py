@@ -21,6 +21,7 @@ _WIDE = 10  # Past so many inputs, those that do not matter must go before warps
 _GLANCED_ROWS = 448
 _ROWS_TO_SPARE = 400
 _NOISY = 0.02  # A leave-one-out loss
+_EXACT_SHARE = 0.1  # Of that loss, which is the most that exact rows leave as residuals
 _TELLING_GAIN = 0.7  # The share of the loss that a target's warp must leave, judged on a few rows
 
 
@@ -46,17 +47,42 @@ def lend(problem: Problem, sizes: tuple[int, ...], many_rows: bool, clock: Clock
     samples, hints = problem.samples, problem.hints
     if not hints:
         return Loan()
-    if not samples.n_inputs or samples.n_rows < 3 or not np.ptp(samples.targets, axis=1).any():
+    if (
+        not samples.n_inputs
+        or problem.distinct.n_rows < 3
+        or not np.ptp(samples.targets, axis=1).any()
+    ):
         return Loan(Coordinates(unwarps=hints.unwarps))
     learning = clock.within(clock.remaining / 2)
     if samples.loss.has_noise:
-        learned = _for_values(samples, hints, many_rows and not hints.exact, learning)
+        learned = _for_values(problem.distinct, hints, many_rows and not hints.exact, learning)
     else:
         learned = _for_classes(samples, hints, many_rows, learning)
     if isinstance(learned, Coordinates):
         return Loan(learned)
+    loss = learned.left_out_loss * samples.loss.has_noise
+    if problem.echoes is not None:
+        weights = samples.weights / np.bincount(problem.echoes)[problem.echoes]
+        closer = _give_slopes(problem, learned) and _for_values(samples, hints, many_rows, learning)
+        if isinstance(closer, Process):
+            learned = closer
+        else:  # Each set of echoes weighs as one row.
+            samples = replace(samples, weights=weights)
     dense = tuple(learned.network(samples, size) for size in sizes if not clock.expired)
-    return Loan(learned.coordinates, dense, learned.left_out_loss * samples.loss.has_noise)
+    return Loan(learned.coordinates, dense, loss)
+
+
+def _give_slopes(problem: Problem, process: Process) -> bool:
+    """Whether echoes are finite differences: their means are exact, and foretell the rest."""
+    assert problem.echoes is not None
+    samples, means = problem.samples, problem.distinct
+    network = process.network(means, min(means.n_rows, _MOST_UNITS))
+    set_of = np.unique(problem.echoes, return_inverse=True)[1]
+    noise = means.targets - network.outputs(means.inputs)
+    unforeseen = samples.targets - network.outputs(samples.inputs) - noise[:, set_of]
+    differences = samples.targets - means.targets[:, set_of]
+    exact = (noise**2).mean() < _EXACT_SHARE * process.left_out_loss
+    return bool(exact and (unforeseen**2).sum() < (differences**2).sum() / 2)
 
 
 def _for_values(

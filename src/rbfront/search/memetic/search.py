@@ -60,8 +60,11 @@ class Memetic(Search[Memory, Plan]):
         loan = _loan_in(state)
         if not (loan.dense and loan.loss and self.policy.teaches(problem)):
             return {}
-        lesson = Lesson(problem.samples, loan.dense[-1], loan.loss, seed=1)
+        lesson = Lesson(problem, loan.dense[-1], loan.loss, seed=1)
         return {size: lesson.excess(network) for size, network in self.front(state).items()}
+
+    def left_out_loss(self, state: State[Memory]) -> float:
+        return _loan_in(state).loss
 
     def plan(self, problem: Problem, state: State, losses: dict[int, float]) -> Plan:
         if state.elites:

@@ -9,6 +9,7 @@ import numpy as np
 from rbfront.network import Network
 from rbfront.network.clusters import square_distances
 from rbfront.search.base import Problem
+from rbfront.search.memetic.guard import probes_ahead
 from rbfront.search.memetic.lending import Loan
 from rbfront.tuning.samples import Samples
 
@@ -22,10 +23,17 @@ _lessons: "WeakKeyDictionary[Problem, Lesson]" = WeakKeyDictionary()
 
 class Lesson:
     def __init__(
-        self, samples: Samples, teacher: Network, teacher_loss: float, seed: int = 0
+        self, problem: Problem, teacher: Network, teacher_loss: float, seed: int = 0
     ) -> None:
+        samples, rng = problem.distinct, np.random.default_rng(seed)
         self.teacher, self._teacher_loss, self._n_rows = teacher, teacher_loss, samples.n_rows
-        points, weights = _among(samples, teacher, np.random.default_rng(seed))
+        points, weights = _among(samples, teacher, rng)
+        if problem.clocks:  # Left free there, a pupil would swing.
+            ahead = probes_ahead(samples.inputs, problem.clocks, rng, len(weights) // 4)
+            points, weights = (
+                np.hstack([points, ahead]),
+                np.append(weights, weights[: len(ahead.T)]),
+            )
         inputs = np.hstack([samples.inputs, points])
         targets = teacher.outputs(inputs)
         weights = np.append(samples.weights, weights)
@@ -57,7 +65,7 @@ class Lesson:
 def lesson_of(problem: Problem, loan: Loan) -> Lesson:
     """The same in every round of a run, so it is kept for as long as the run's rows are."""
     if (known := _lessons.get(problem)) is None or known.teacher is not loan.dense[-1]:
-        known = _lessons[problem] = Lesson(problem.samples, loan.dense[-1], loan.loss)
+        known = _lessons[problem] = Lesson(problem, loan.dense[-1], loan.loss)
     return known
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from rbfront.errors import ParameterError
 from rbfront.network import Network
-from rbfront.search.base import Problem, Round, Search, State
+from rbfront.search.base import Problem, Recipe, Round, Search, State
 from rbfront.search.checks import is_number, refuse, require_number, require_plain_spheres
 from rbfront.search.moea.first_population import as_predictor
 from rbfront.search.moea.generations import Evolution, Individual, history_row
@@ -40,6 +40,7 @@ class MOEA(Options, Search[MOEAMemory, Scope]):
     """
 
     name: ClassVar[str] = "moea"
+    recipe: ClassVar[Recipe] = Recipe(validates=True)
 
     def __post_init__(self) -> None:
         require_number(self, "population", 2, whole=True)
