@@ -38,6 +38,12 @@ def test_dates_continue_with_what_python_forecasts(sales, save, forecast):
     assert "Unused:  price" in outcome.err
 
 
+def test_an_interval_is_that_of_python(sales, save, forecast):
+    table = forecast(save(sales[:N]), "--interval", 0.8).table
+    expected = in_python(sales.set_index("month")["sales"][:N]).forecast_interval(3, coverage=0.8)
+    assert_array_equal(table[["lower_sales", "upper_sales"]].T, expected)
+
+
 def test_remarks_and_empty_columns_are_not_the_series(sales, save, forecast):
     expected = forecast(save(sales[:N])).table
     assert forecast(save(sales[:N].assign(remark="checked", spare=np.nan))).table.equals(expected)
@@ -103,6 +109,7 @@ def test_a_saved_forecaster_serves_the_other_commands(sales, save, forecast, cli
     [
         (["--input", "price", "--steps", "9"], "for the next 8 steps, and has values for 3"),
         (["--lags", "-1"], "--lags must be"),
+        (["--interval", "90"], "--interval must lie"),
         (["--limits", "5"], "--limits must be"),
         (["--time", "price"], "an earlier row has the same time"),
         (["--target", "sales", "--input", "sales"], "both name"),

@@ -132,6 +132,38 @@ def test_another_step_than_the_fitted_one_is_refused(fitted, other):
         read(INDEXES[other], read(INDEXES[fitted]).record.axis)
 
 
+def late(index, most):
+    return index + pd.to_timedelta(np.random.default_rng(0).random(len(index)) * most, "s")
+
+
+@pytest.mark.parametrize(
+    ("index", "most"),
+    [
+        (pd.date_range("2024", periods=90, freq="20min"), 0.04),
+        (pd.date_range("2024-03-05 10:03:17", periods=90, freq="min"), 3),
+        (pd.date_range("2024", periods=90, freq="100ms"), 0.004),
+        (pd.date_range("2024-03-01 06:00", periods=90, tz="Europe/Berlin"), 2),
+        (pd.date_range("2024", periods=90, freq="MS"), 0.3),
+        (pd.bdate_range("2024", periods=90), 20),
+        (pd.timedelta_range(0, periods=90, freq="s"), 0.04),
+    ],
+)
+def test_late_stamps_lie_on_their_steps(index, most):
+    record = read(late(index[:80], most).delete(30)).record
+    assert np.flatnonzero(np.isnan(record.values)).tolist() == [30]
+    assert abs(record.axis.labels(np.arange(1, 11)) - index[80:]).max().total_seconds() <= most
+    for fitted in (record.axis, read(index).record.axis):
+        assert len(read(late(index[50:], most), fitted).record.values) == 40
+
+
+def test_a_logger_whose_lateness_adds_up_keeps_its_own_pace():
+    strides = 1 + np.random.default_rng(0).uniform(0, 0.008, 1010)
+    index = pd.Timestamp("2024") + pd.to_timedelta(strides.cumsum(), "s")
+    record = read(index[:1000]).record
+    assert len(record.values) == 1000
+    assert abs(record.axis.labels(np.arange(1, 11)) - index[1000:]).max() < pd.Timedelta("0.15s")
+
+
 def test_a_short_history_takes_its_calendar_from_the_fit():
     axis, index = read(INDEXES["B"]).record.axis, pd.DatetimeIndex(["2024-01-04", "2024-01-05"])
     assert read(index, axis).record.axis.labels(np.array([1]))[0] == pd.Timestamp("2024-01-08")

@@ -84,6 +84,8 @@ def test_a_forecast_continues_the_dates_of_a_shuffled_series(wave, ax):
     assert_array_equal(followed.get_ydata(), series[79:])
     assert_allclose(predicted.get_ydata(), forecaster.predict(past))
     assert_allclose(forecast.get_ydata()[1:], forecaster.forecast(10, history=past))
+    outline = ax.collections[0].get_paths()[0].vertices[:, 1]
+    assert np.isin(forecaster.forecast_interval(10, history=past), outline).all()
     assert_array_equal(
         forecast.get_xdata(), dates.date2num(pd.date_range("2021-05-19", periods=11))
     )

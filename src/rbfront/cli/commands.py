@@ -252,6 +252,13 @@ def forecast(
         option(None, "Predict changes; by default under a trend.", "--difference/--no-difference"),
     ] = None,
     limits: Annotated[str | None, option("LOW,HIGH", "Bounds on the forecast, or none.")] = None,
+    smoothing: Annotated[
+        bool | None,
+        option(None, "Let exponential smoothing share the forecast.", "--smoothing/--no-smoothing"),
+    ] = None,
+    interval: Annotated[
+        float | None, option("SHARE", "Add bounds that hold this share of values, such as 0.9.")
+    ] = None,
     save: Annotated[Path | None, option("MODEL", "Save the forecaster.")] = None,
     model: Annotated[Path | None, option("MODEL", "Use a saved forecaster; fit none.")] = None,
     units: Annotated[int | None, option("N", "With --model: use the network of this size.")] = None,
@@ -272,6 +279,7 @@ def forecast(
     from rbfront.cli.parameters import columns_as_in, estimator_parameters
 
     own = {"lags": lags, "horizon": horizon, "difference": difference, "limits": limits}
+    own |= {"smoothing": smoothing}
     own = {name: value for name, value in own.items() if value is not None}
     saved = _open_model(model, units) if model else None
     if saved is not None:
@@ -285,4 +293,4 @@ def forecast(
     if saved is None and forecaster.regressor:
         forecaster.regressor.set_params(**columns_as_in(table, parameters))
     roles = Roles.of(table, columns, saved)
-    write_results(forecast_table(forecaster, table, roles, later, steps, save), output)
+    write_results(forecast_table(forecaster, table, roles, later, steps, save, interval), output)

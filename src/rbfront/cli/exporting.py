@@ -10,6 +10,7 @@ from rbfront.cli.terminal import counted, say
 from rbfront.data.columns import raw_rows
 from rbfront.export import FORMATS, export, options_of
 from rbfront.files import Table
+from rbfront.forecast.saving import read_forecasting
 from rbfront.model.model import Model
 
 
@@ -40,3 +41,8 @@ def export_model(
         standard_output().write(content.removesuffix("\n") + "\n")
     if model.forecasting is not None:
         say(f"It gives {model.targets[0]} from the lagged inputs that rbfront show lists.")
+        if share := read_forecasting(model)[0].share:
+            say(
+                f"It leaves out the exponential smoothing that makes {share:.0%} of the forecast. "
+                "Fit with --no-smoothing for a forecaster that is the network alone."
+            )

@@ -12,6 +12,7 @@ import pandas as pd
 from rbfront.cli.fitting import saving_if_interrupted
 from rbfront.cli.matching import read_columns
 from rbfront.cli.options import SeriesOptions, flag
+from rbfront.cli.predicting import check_coverage
 from rbfront.cli.samples import read_learnable
 from rbfront.cli.series import History, find_target, find_time, read_history, read_times
 from rbfront.cli.summary import facts, forecasting_facts, listed, verdict
@@ -98,8 +99,11 @@ def forecast_table(
     future: Table | None,
     steps: int,
     save: Path | None,
+    coverage: float | None,
 ) -> pd.DataFrame:
     """Fit the forecaster unless it is fitted, and return the times and values that come next."""
+    if coverage is not None:
+        check_coverage(coverage)
     history = roles.history(table)
     if future is not None:
         history = replace(history, future=roles.future(future, after=history.series.index[-1]))
@@ -112,16 +116,21 @@ def forecast_table(
     if not fitted:
         with saving_if_interrupted(forecaster, save):
             forecaster.fit(history.series, history.exog)
-    found = forecasting_facts(forecaster.lags_, forecaster.horizon, forecaster.differenced_)
+    found = forecasting_facts(forecaster.memory_)
     for line in facts(found | {"Chosen": verdict(forecaster.regressor_.model_)}):
         say(line)
     if save is not None:
         forecaster.save(save)
         say(f"Saved the forecaster to {save}.")
     later = history.future if n_needed > 0 else None
-    values = forecaster.forecast(steps, later, history.series, history_exog=history.exog)
+    asked = {"exog": later, "history": history.series, "history_exog": history.exog}
+    parts = {"predicted": (values := forecaster.forecast(steps, **asked))}
+    if coverage is not None:
+        ends = forecaster.forecast_interval(steps, **asked, coverage=coverage)
+        parts["lower"], parts["upper"] = ends
     times = values.index if roles.time else pd.RangeIndex(1, steps + 1, name="step")
-    return pd.DataFrame({times.name: times, f"predicted_{roles.target}": values.to_numpy()})
+    columns = {f"{part}_{roles.target}": column.to_numpy() for part, column in parts.items()}
+    return pd.DataFrame({times.name: times} | columns)
 
 
 def _check_future(history: History, n_needed: int, steps: int) -> None:

@@ -14,6 +14,11 @@ from rbfront.files import Table
 from rbfront.model.model import Model
 
 
+def check_coverage(coverage: float) -> None:
+    if not 0 < coverage < 1:
+        raise ValueError(f"--interval must lie between 0 and 1, such as 0.9; got {coverage:g}.")
+
+
 def check_request(model: Model, coverage: float | None) -> None:
     if model.forecasting is not None:
         raise ValueError(
@@ -22,8 +27,7 @@ def check_request(model: Model, coverage: float | None) -> None:
         )
     if coverage is None:
         return
-    if not 0 < coverage < 1:
-        raise ValueError(f"--interval must lie between 0 and 1, such as 0.9; got {coverage:g}.")
+    check_coverage(coverage)
     if model.classes is not None:
         raise ValueError("--interval is for regression. A classifier gives probabilities.")
     if model.member.calibration is None:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from rbfront.cli.terminal import WIDTH, counted, one_line, wrapped
+from rbfront.forecast.memory import SeriesMemory
 from rbfront.forecast.saving import read_forecasting
 from rbfront.model.findings import guessing_in_words, outliers_in_words
 from rbfront.model.front import error_column
@@ -45,18 +46,22 @@ def task_facts(
     }
 
 
-def forecasting_facts(lags: Sequence[int], horizon: int, differenced: bool) -> dict[str, str]:
-    changes = ", as a change from the latest value" * differenced
-    return {"Lags": listed(lags), "Horizon": counted(horizon, "step") + changes}
+def forecasting_facts(memory: SeriesMemory) -> dict[str, str]:
+    lagging, share = memory.lagging, memory.share
+    changes = ", as a change from the latest value" * lagging.differenced
+    return {
+        "Lags": listed(lagging.lags),
+        "Horizon": counted(lagging.horizon, "step") + changes,
+        "Blend": f"{share:.0%} exponential smoothing, {1 - share:.0%} network" if share else "",
+    }
 
 
 def describe(model: Model) -> list[str]:
     classes = None if model.classes is None else model.classes.tolist()
     entries = task_facts(model.targets, classes, {c.name: c.kind for c in model.columns})
     if model.forecasting is not None:
-        lagging = read_forecasting(model)[0].lagging
         entries["Task"] = "forecasting"
-        entries |= forecasting_facts(lagging.lags, lagging.horizon, lagging.differenced)
+        entries |= forecasting_facts(read_forecasting(model)[0])
     return facts(entries | {"Search": model.search_name})
 
 

@@ -176,10 +176,10 @@ class Timetable(Dates, frozen=True):
 
 
 # A model file names each by its class, as the `kind`.
-AnyCalendar = Numbers | Rows | Periods | Durations | Dates | Elapsed | Months | Timetable
+ExactCalendar = Numbers | Rows | Periods | Durations | Dates | Elapsed | Months | Timetable
 
 
-def likely_calendars(index: pd.Index) -> Iterator[AnyCalendar]:
+def likely_calendars(index: pd.Index) -> Iterator[ExactCalendar]:
     """Calendars that distinct labels may lie on, with the more natural reading first."""
     if isinstance(index, pd.DatetimeIndex):
         yield from _dated_calendars(index)
@@ -187,18 +187,20 @@ def likely_calendars(index: pd.Index) -> Iterator[AnyCalendar]:
         yield Periods(index.freqstr)
     elif isinstance(index, pd.TimedeltaIndex):
         yield Durations(index.unit)
-    elif index.dtype.kind in "iu":
-        yield Numbers()
     elif len(index) == 1:
-        yield Numbers(float(index[0]))
+        yield Numbers() if index.dtype.kind in "iu" else Numbers(float(index[0]))
     else:
+        if index.dtype.kind in "iu":
+            yield Numbers()
+            if np.abs(index).max() > 2**53:  # As fractions they would lose digits.
+                return
         labels = np.sort(index.to_numpy(np.float64))
         strides = np.diff(labels)
         n_steps = np.rint(strides / np.quantile(strides, 0.5, method="lower")).sum()
         yield Numbers(float(labels[0]), float((labels[-1] - labels[0]) / n_steps))
 
 
-def _dated_calendars(index: pd.DatetimeIndex) -> Iterator[AnyCalendar]:
+def _dated_calendars(index: pd.DatetimeIndex) -> Iterator[ExactCalendar]:
     clock = Dates(index.unit, None if index.tz is None else _zone_name(index.tz))
     basis = clock.unit, clock.zone
     days, ticks = clock._days_and_times(index)

@@ -15,14 +15,19 @@ from sklearn.utils.validation import check_is_fitted
 from rbfront.data.tables import warn
 from rbfront.errors import ParameterError
 from rbfront.estimators.regressor import RBFRegressor
-from rbfront.forecast.declared import DeclaredSeries
-from rbfront.forecast.envelope import Envelope
-from rbfront.forecast.lag_choice import LagChooser
-from rbfront.forecast.lags import Lagging
-from rbfront.forecast.memory import SeriesMemory, own_name
+from rbfront.forecast.continuation import Continuation
+from rbfront.forecast.cycles import cycles
+from rbfront.forecast.memory import SeriesMemory
+from rbfront.forecast.preparing import Request, prepare
 from rbfront.forecast.saving import SavedSettings, forecasting_json, read_forecasting
-from rbfront.forecast.series import Externals, Record, read_series
-from rbfront.forecast.time_splits import fewest_rows, time_splits
+from rbfront.forecast.settling import (
+    MOST_STEPS,
+    fixed_limits,
+    given_lags,
+)
+from rbfront.forecast.sharing import smoother_share
+from rbfront.forecast.smoother_fitting import fit_smoother
+from rbfront.forecast.time_splits import time_splits
 from rbfront.model.file import write_model
 from rbfront.model.front import Front
 from rbfront.model.model import Model
@@ -32,8 +37,7 @@ from rbfront.training.blas_threads import serial_blas
 from rbfront.training.settings import Settings, params_from, settings_document
 from rbfront.tuning.clock import Clock
 
-MOST_STEPS = 10_000_000
-MOST_CELLS = 1_000_000_000  # In the table of lagged inputs
+MOST_INTERVAL_STEPS = 100_000
 
 
 class RBFForecaster(BaseEstimator):
@@ -44,6 +48,7 @@ class RBFForecaster(BaseEstimator):
     horizon     how many steps ahead one prediction is
     difference  whether to predict changes from changes; "auto" does so for a trending series
     limits      what `forecast` stays within: "auto", (low, high) with None for no bound, or None
+    smoothing   whether exponential smoothing may share the forecast, if all else is "auto"
     """
 
     regressor_: RBFRegressor
@@ -57,12 +62,14 @@ class RBFForecaster(BaseEstimator):
         *,
         difference: bool | str = "auto",
         limits: Any = "auto",
+        smoothing: bool = True,
     ) -> None:
         self.regressor = regressor
         self.lags = lags
         self.horizon = horizon
         self.difference = difference
         self.limits = limits
+        self.smoothing = smoothing
 
     @classmethod
     def from_model(cls, model: Model) -> Self:
@@ -70,7 +77,7 @@ class RBFForecaster(BaseEstimator):
         forecaster = cls(**asdict(saved))
         if saved.regressor is not None:
             forecaster.regressor = RBFRegressor(**params_from(saved.regressor))
-        forecaster._fixed_limits()
+        fixed_limits(forecaster.limits)
         forecaster.regressor_ = RBFRegressor.from_model(replace(model, forecasting=None))
         forecaster.memory_ = memory
         return forecaster
@@ -92,27 +99,23 @@ class RBFForecaster(BaseEstimator):
             raise ValueError(f"regressor must be an RBFRegressor or None; got {template!r}.")
         settings = Settings.of(template.get_params(deep=False))
         clock = Clock(settings.max_time)
-        self._fixed_limits()
-        reading, externals = read_series(series, "series"), Externals.learn(exog)
-        record = externals.beside(reading, exog)
-        envelope = Envelope.of(record.values)
-        name = None if reading.name is None else str(reading.name)
-        declared = DeclaredSeries(settings, own_name(name, externals), externals)
-        drifts = bool(envelope.drift) and not declared.needs_levels
-        with serial_blas():
-            lagging = self._lagging(record, externals, drifts, settings.trend == "linear")
-        if lagging.differenced and declared.needs_levels:
-            raise ParameterError(
-                "$difference cannot go with a logarithm or a period of the series.", "difference"
-            )
-        steps = _training_steps(record, lagging)
-        memory = SeriesMemory(name, lagging, externals, envelope, record.tail(lagging.reach))
+        fixed_limits(self.limits)
+        if self.smoothing not in (True, False):
+            raise ValueError(f"smoothing must be True or False; got {self.smoothing!r}.")
+        asked = Request(self.lags, self.horizon, self.difference, template, settings)
+        memory, record, steps, declared, free = prepare(asked, series, exog)
+        name, lagging, externals = memory.name, memory.lagging, memory.externals
 
         # A published search reads "auto" as no validation, but a forecaster always wants it.
         cv = template.cv if settings.cv is None else settings.cv
-        splits = time_splits(cv, steps, lagging.horizon)
+        splits, smoother = time_splits(cv, steps, lagging.horizon), None
+        if splits and free and self.smoothing:
+            periods = list(dict.fromkeys([*record.seasons, *cycles(record.values)]))
+            with serial_blas():
+                smoother = fit_smoother(record.values, periods, clock.within(clock.remaining / 4))
         regressor = clone(copy.copy(template).set_params(cv=splits, row_numbers="keep"))
-        regressor.set_params(target_bounds=None)  # It may predict changes, and not values.
+        # These two are about the series, and the regressor may see only its changes.
+        regressor.set_params(target_bounds=None, outliers="keep")
         regressor.set_params(**declared.parameters(lagging))
         if template.max_time is not None:
             regressor.set_params(max_time=max(clock.remaining, 1e-3))
@@ -125,6 +128,11 @@ class RBFForecaster(BaseEstimator):
             regressor.fit(*memory.examples(record, steps))
         finally:
             if getattr(regressor, "model_", None) is not earlier:
+                if smoother and splits:
+                    held_out = steps[np.concatenate([held for _, held in splits])]
+                    error = regressor.model_.member.validation_error
+                    share = smoother_share(smoother, record, held_out, lagging, error)
+                    memory = replace(memory, smoother=smoother if share else None, share=share)
                 self.regressor_, self.memory_ = regressor, memory
         return self
 
@@ -137,6 +145,18 @@ class RBFForecaster(BaseEstimator):
     def differenced_(self) -> bool:
         check_is_fitted(self)
         return self.memory_.lagging.differenced
+
+    @property
+    def smoothing_share_(self) -> float:
+        check_is_fitted(self)
+        return self.memory_.share
+
+    @property
+    def outliers_(self) -> pd.DataFrame:
+        check_is_fitted(self)
+        if self.memory_.n_set_aside and not self.memory_.set_aside:
+            raise AttributeError("A model file lists no cells, so outliers_ exists only after fit.")
+        return pd.DataFrame(self.memory_.set_aside, columns=["row", "column", "value", "reason"])
 
     @property
     def front_(self) -> Front:
@@ -164,6 +184,7 @@ class RBFForecaster(BaseEstimator):
         if len(steps := lagging.reachable(record.values)):
             outputs = self.regressor_.predict(self.memory_.inputs(record, steps))
             predicted[steps] = outputs + lagging.base(record.values, steps)
+        predicted = self.memory_.blended(predicted, record.values)
         if reading.index is None:
             return predicted
         return pd.Series(predicted[reading.positions], reading.index, name=reading.name)
@@ -176,40 +197,35 @@ class RBFForecaster(BaseEstimator):
         `exog` starts at the first future step; `history_exog` runs beside `history`. A pandas
         series gives one that continues its index, and anything else gives an array.
         """
-        check_is_fitted(self)
-        if not is_number(steps, 1, MOST_STEPS, whole=True):
-            raise ParameterError(
-                f"$steps must be a whole number, 1 to {MOST_STEPS:,}; got {steps!r}.", "steps"
-            )
-        memory = self.memory_
-        lagging, past, envelope = memory.lagging, memory.tail, memory.envelope
-        if history is not None:
-            _, record = memory.read(history, history_exog, "history", "history_exog")
-            past, envelope = record.tail(lagging.reach), envelope.including(record.values)
-        elif history_exog is not None:
-            raise ValueError("history_exog was given without the history that it runs beside.")
-        future = memory.externals.after(past, exog, steps, steps - int(lagging.delays[0]))
-        values = np.append(past.values, np.full(steps, np.nan))
-        unknown = np.flatnonzero(np.isnan(values))
-        if driven := bool(memory.externals.columns):
-            whole = Record(np.zeros(len(values)), np.vstack([past.exog, future]), None)
-            rows = np.array(self.regressor_.to_raw(memory.inputs(whole, unknown)), order="C")
-        else:
-            rows = np.empty((len(unknown), self.regressor_.n_features_in_))
-        if (fixed := self._fixed_limits()) is None:
-            limits = envelope.limits(unknown - np.flatnonzero(~np.isnan(values))[-1], driven)
-        else:
-            limits = np.broadcast_to(np.array(fixed)[:, None], (2, len(unknown)))
-        predict = self.regressor_.network_.predict
-        held = lagging.fill(values, unknown, rows, predict, limits)[-steps:]
-        if fixed is None and held.any():
+        continuation = self._continuation(steps, MOST_STEPS, exog, history, history_exog)
+        values, held = continuation.forecast()
+        if held.any():
             warn(
                 f"The forecast strays far from the series' range at step {held.argmax() + 1}, and "
                 "is held at a limit; do not rely on it from there. Limits of None free it."
             )
-        if past.axis is None:
-            return values[-steps:]
-        return pd.Series(values[-steps:], past.axis.labels(np.arange(steps) + 1), name=memory.name)
+        return continuation.memory.labelled(values)
+
+    def forecast_interval(
+        self,
+        steps: int,
+        exog: Any = None,
+        history: Any = None,
+        *,
+        history_exog: Any = None,
+        coverage: float = 0.9,
+    ) -> tuple[Any, Any]:
+        """(lower, upper) bounds around `forecast` that hold about this share of what follows."""
+        if not (isinstance(coverage, Real) and 0 < float(coverage) < 1):
+            raise ValueError(f"coverage must lie between 0 and 1, such as 0.9; got {coverage!r}.")
+        continuation = self._continuation(steps, MOST_INTERVAL_STEPS, exog, history, history_exog)
+        if math.isnan(self.regressor_.model_.member.validation_error):
+            raise ParameterError(
+                "Intervals rest on validation errors, and this network has none. Fit with a $cv.",
+                "cv",
+            )
+        lower, upper = map(continuation.memory.labelled, continuation.interval(coverage))
+        return lower, upper
 
     def select(
         self,
@@ -239,91 +255,34 @@ class RBFForecaster(BaseEstimator):
     def save(self, path: PathLike) -> None:
         """Write the front and the end of the series to a JSON file, which `rbfront.load` reads."""
         check_is_fitted(self)
-        lags, fixed = self._given_lags(), self._fixed_limits()
+        lags, fixed = given_lags(self.lags), fixed_limits(self.limits)
         settings = SavedSettings(
             self.regressor and settings_document(self.regressor.get_params(False)),
             "auto" if lags is None else list(lags) if np.ndim(self.lags) else self.lags,
             self.horizon,
             self.difference,
             "auto" if fixed is None else [x if math.isfinite(x) else None for x in fixed],
+            bool(self.smoothing),
         )
         state = forecasting_json(self.memory_, settings)
         write_model(replace(self.regressor_.model_, forecasting=state), path)
 
-    def _lagging(
-        self, record: Record, externals: Externals, drifts: bool, has_slope: bool
-    ) -> Lagging:
-        if not is_number(self.horizon, 1, whole=True):
+    def _continuation(
+        self, steps: int, most_steps: int, exog: Any, history: Any, history_exog: Any
+    ) -> Continuation:
+        check_is_fitted(self)
+        if not is_number(steps, 1, most_steps, whole=True):
             raise ParameterError(
-                f"$horizon must be a whole number, 1 or more; got {self.horizon!r}.", "horizon"
+                f"$steps must be a whole number, 1 to {most_steps:,}; got {steps!r}.", "steps"
             )
-        if self.difference not in ("auto", True, False):
-            raise ValueError(f"difference must be 'auto', True or False; got {self.difference!r}.")
-        horizon, lags, automatic = int(self.horizon), self._given_lags(), self.difference == "auto"
-        differenced = drifts if automatic else bool(self.difference)
-        if lags is not None:
-            if automatic:  # Named lags stay as they are, if the network can follow a trend so.
-                differenced = differenced and not has_slope and len(lags) > 1
-            elif differenced and len(lags) < 2:
-                raise ParameterError(
-                    "$difference needs two lags or more; got $lags.", "difference", lags=self.lags
-                )
-            return Lagging(lags, horizon, differenced)
-        if automatic and len(Lagging((0, 1), horizon).examples(record.values)) < fewest_rows(
-            horizon
-        ):
-            differenced = False
-        chooser = LagChooser(record, externals.columns, horizon)
-        lagging = chooser.lags(differenced)
-        return chooser.or_levels(lagging) if automatic and differenced and has_slope else lagging
-
-    def _given_lags(self) -> tuple[int, ...] | None:
-        lags = self.lags
-        if isinstance(lags, str) and lags == "auto":
-            return None
-        if is_number(lags, 1, MOST_STEPS, whole=True):
-            return tuple(range(lags))
-        if np.ndim(lags) == 1 and len(lags) and all(is_number(lag, 0, whole=True) for lag in lags):
-            return tuple(sorted(set(map(int, lags))))
-        raise ValueError(
-            "lags must be 'auto', a count of 1 or more, or a list of whole numbers from 0, which "
-            f"is the present; got {lags!r}."
-        )
-
-    def _fixed_limits(self) -> tuple[float, float] | None:
-        """The caller's own limits, or None for the automatic ones."""
-        if isinstance(self.limits, str) and self.limits == "auto":
-            return None
-        ends: Any = (None, None) if self.limits is None else self.limits
-        if np.shape(ends) == (2,) and all(end is None or isinstance(end, Real) for end in ends):
-            low = -math.inf if ends[0] is None else float(ends[0])
-            high = math.inf if ends[1] is None else float(ends[1])
-            if low < high:
-                return low, high
-        raise ValueError(f"limits must be 'auto', None or (low, high); got {self.limits!r}.")
-
-
-def _training_steps(record: Record, lagging: Lagging) -> np.ndarray:
-    steps, needed = lagging.examples(record.values), fewest_rows(lagging.horizon)
-    missing = np.isnan(record.values)
-    gaps = ""
-    if missing.any():
-        gaps = (
-            f"The series has gaps: {missing.sum()} of its {len(missing)} steps have no value, "
-            f"first {record.label(int(missing.argmax()))}. "
-        )
-    if len(steps) < needed:
-        raise ValueError(
-            f"{gaps}The series is too short: lags up to {lagging.lags[-1]} with horizon="
-            f"{lagging.horizon} need {lagging.reach + needed} consecutive values, and it has "
-            f"{(~missing).sum()} in all. Give more values, or lower the lags or the horizon."
-        )
-    n_inputs = len(lagging.lags) * (1 + record.exog.shape[1])
-    if len(steps) * n_inputs > MOST_CELLS:
-        raise ValueError(
-            f"{len(steps):,} steps with {n_inputs:,} lagged inputs would take "
-            f"{len(steps) * n_inputs * 8e-9:.0f} GB. Use fewer lags, or the end of the series."
-        )
-    if gaps:
-        warn(f"{gaps}Training uses the {len(steps)} rows that touch none.")
-    return steps
+        memory = self.memory_
+        if history is not None:
+            memory = memory.after(history, history_exog)
+        elif history_exog is not None:
+            raise ValueError("history_exog was given without the history that it runs beside.")
+        n_needed = steps - int(memory.lagging.delays[0])
+        future = memory.externals.after(memory.tail, exog, steps, n_needed)
+        fixed = fixed_limits(self.limits)
+        limits = fixed or (0.0 if memory.floored else -math.inf, math.inf)
+        low, high = np.clip(limits, memory.bounds.low, memory.bounds.high)
+        return Continuation(self.regressor_, memory, future, (low, high), banded=not fixed)

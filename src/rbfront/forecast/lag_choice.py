@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.fft import irfft, next_fast_len, rfft
 from scipy.spatial.distance import cdist
 
 from rbfront.data.columns import Column
+from rbfront.forecast.cycles import cycles
 from rbfront.forecast.lags import Lagging
 from rbfront.forecast.series import Record
 from rbfront.forecast.time_splits import fewest_rows
@@ -28,7 +28,7 @@ class LagChooser:
     def __init__(self, record: Record, columns: Sequence[Column], horizon: int) -> None:
         self._values, self._horizon = record.values, horizon
         self._known = ~np.isnan(record.values)
-        self._seasons = record.axis.seasons(len(record.values)) if record.axis else []
+        self._seasons = {*record.seasons, *map(round, cycles(record.values))}
         mean, spread = location_and_spread(record.values[self._known])
         # Candidates must be compared on the same rows, so here a gap takes the value before it.
         scaled = pd.Series((record.values - mean) / (spread or 1.0))
@@ -44,7 +44,7 @@ class LagChooser:
         # Skipping steps suits a far horizon; a near one depends most on the latest values.
         recent += [range(0, n * stride, stride) for n, stride in _SPACED if stride <= self._horizon]
         best = self._best(best, (lags for lags in recent if lags[-1] < n_steps / 4))
-        for season in sorted({*self._seasons, *self._strongest_cycle()}):
+        for season in sorted(self._seasons):
             if 2 * season <= n_steps:
                 best = self._best(best, self._seasonal(best.lags, season, n_steps))
         return best
@@ -68,22 +68,6 @@ class LagChooser:
                 yield earlier | set(lags)
                 if width > 1:
                     yield earlier | set(range(width - 1))
-
-    def _strongest_cycle(self) -> list[int]:
-        """The shortest period at which the changes are about as autocorrelated as at any."""
-        changes = np.diff(self._filled)
-        if len(changes) < 8:
-            return []
-        size = next_fast_len(2 * len(changes))
-        power = np.abs(rfft(changes - changes.mean(), size)) ** 2
-        covariance = irfft(power, size)[: len(changes) // 2 + 2]
-        start = max(int((covariance < 0).argmax()), 2)
-        peaks = covariance[start:]
-        chance = (1 + math.sqrt(2 * math.log(len(changes)))) / math.sqrt(len(changes))
-        if peaks.max() <= chance * covariance[0]:
-            return []
-        summits = (peaks >= 0.8 * peaks.max()) & (peaks >= np.append(peaks[1:], -np.inf))
-        return [start + int(summits.argmax())]
 
     def _best(self, holder: Lagging, others: Iterable[Iterable[int]]) -> Lagging:
         distinct = {tuple(sorted(lags)) for lags in others} - {holder.lags}

@@ -85,31 +85,28 @@ class Lagging:
 
     def fill(
         self,
-        values: np.ndarray,
+        paths: np.ndarray,
         steps: np.ndarray,
         rows: np.ndarray,
         predict: Callable[[np.ndarray], np.ndarray],
         limits: np.ndarray,
-    ) -> np.ndarray:
-        """Write predictions for increasing `steps` into `values`; return which met their limits.
+        shocks: np.ndarray,
+    ) -> None:
+        """Write predictions for increasing `steps`, plus `shocks`, into each row of `paths`.
 
         `rows` are the raw inputs for those steps, of which the series' own are yet to be filled
         in, and `limits` holds a lower and an upper bound for each.
         """
-        sources, free = steps[:, None] - self.delays, np.empty(len(steps))
+        sources = steps[:, None] - self.delays
         n_own, (lower, upper) = len(self.lags) - self.differenced, limits
         # The steps of one horizon do not depend on each other.
         starts = np.flatnonzero(np.diff(steps // self.horizon, prepend=-1)).tolist()
         for block in map(slice, starts, [*starts[1:], len(steps)]):
-            past = values[sources[block]]
-            if self.differenced:
-                rows[block, :n_own] = past[:, 1:] - past[:, :1]
-                free[block] = predict(rows[block]) + past[:, 0]
-            else:
-                rows[block, :n_own] = past
-                free[block] = predict(rows[block])
-            values[steps[block]] = np.minimum(np.maximum(free[block], lower[block]), upper[block])
-        return (free < lower) | (free > upper)
+            past, inputs = paths[:, sources[block]], rows[None, block].repeat(len(paths), axis=0)
+            inputs[..., :n_own] = past[..., 1:] - past[..., :1] if self.differenced else past
+            free = predict(inputs.reshape(-1, rows.shape[1])).reshape(len(paths), -1)
+            free = free + shocks[:, block] + (past[..., 0] if self.differenced else 0.0)
+            paths[:, steps[block]] = np.minimum(np.maximum(free, lower[block]), upper[block])
 
     def _series_name(self, name: str, lag: int) -> str:
         return f"{_at(name, lag)}-{_at(name, self.lags[0])}" if self.differenced else _at(name, lag)

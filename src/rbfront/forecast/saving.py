@@ -10,20 +10,24 @@ from msgspec import Meta, Struct
 from rbfront.forecast.envelope import Envelope
 from rbfront.forecast.lags import Lagging
 from rbfront.forecast.memory import SeriesMemory
+from rbfront.forecast.screening import Screen
 from rbfront.forecast.series import Externals, Record
+from rbfront.forecast.smoother import Smoother
 from rbfront.forecast.time_axis import Steps, TimeAxis
 from rbfront.model.checks import require
 from rbfront.model.file import columns_from, saved_columns
 from rbfront.model.model import Model
 from rbfront.model.schema import Count, Raw, SavedColumn
+from rbfront.network.bounds import Bounds
 
 
-class SavedSettings(Struct):
+class SavedSettings(Struct, omit_defaults=True):
     regressor: dict[str, Any] | None
     lags: Literal["auto"] | Steps | list[Count]
     horizon: Steps
     difference: str | bool | int
     limits: Literal["auto"] | list[float | None]
+    smoothing: bool = True
 
 
 class _SavedExternals(Struct):
@@ -36,7 +40,7 @@ class _Tail(Struct):
     exog: list[list[Raw | None]]
 
 
-class _Forecasting(Struct):
+class _Forecasting(Struct, omit_defaults=True):
     name: str | None
     lags: Annotated[tuple[Count, ...], Meta(min_length=1)]
     horizon: Steps
@@ -46,6 +50,14 @@ class _Forecasting(Struct):
     tail: _Tail
     axis: TimeAxis | None
     settings: SavedSettings
+    # Version 1 has none of these.
+    screen: Screen | None = None
+    bounds: tuple[Raw | None, Raw | None] | None = None
+    floored: bool = False
+    n_rows: Count = 0
+    n_set_aside: Count = 0
+    smoother: Smoother | None = None
+    share: Annotated[float, Meta(gt=0, le=1)] | None = None
 
 
 def forecasting_json(memory: SeriesMemory, settings: SavedSettings) -> object:
@@ -60,6 +72,13 @@ def forecasting_json(memory: SeriesMemory, settings: SavedSettings) -> object:
         tail=_Tail(*parts),
         axis=tail.axis,
         settings=settings,
+        screen=memory.screen if memory.screen.spikes else None,
+        bounds=None if memory.bounds.is_identity else memory.bounds.ends,
+        floored=memory.floored,
+        n_rows=memory.n_rows,
+        n_set_aside=memory.n_set_aside,
+        smoother=memory.smoother,
+        share=memory.share or None,
     )
     return msgspec.to_builtins(saved, enc_hook=lambda number: number.item())
 
@@ -73,6 +92,13 @@ def read_forecasting(model: Model) -> tuple[SeriesMemory, SavedSettings]:
         Externals(columns_from(saved.exog.columns), saved.exog.named),
         saved.envelope,
         Record(values, exog, saved.axis),
+        saved.screen or Screen(),
+        Bounds.of(*saved.bounds) if saved.bounds else Bounds(),
+        saved.floored,
+        saved.n_rows,
+        saved.n_set_aside,
+        smoother=saved.smoother,
+        share=saved.share or 0.0,
     )
     _check(memory, model)
     return memory, saved.settings
@@ -93,6 +119,14 @@ def _check(memory: SeriesMemory, model: Model) -> None:
     low, high = memory.envelope.low, memory.envelope.high
     require(-1e305 <= low <= high <= 1e305, "the envelope must run from low to high")
     require(abs(memory.envelope.drift) <= high - low, "the drift must lie within the envelope")
+    require(memory.bounds.low < memory.bounds.high, "the bounds must run from low to high")
+    require(all(k <= len(columns) for k, _ in memory.screen.codes), "a code needs its column")
+    require(bool(memory.smoother) == bool(memory.share), "a smoother and its share go together")
+    if smoother := memory.smoother:
+        parts = smoother.drifts, smoother.priors, smoother.mean, smoother.covariance
+        sizes = {len(part) for part in (*parts, *smoother.covariance)}
+        require(sizes == {2 + 2 * len(smoother.angles)}, "the smoother's states must agree")
+        require(smoother.noise + smoother.drifts[0] > 0, "the smoother needs a variance")
     if tail.axis:
         with np.errstate(all="raise"):
             labels = tail.axis.labels(np.arange(1, 3))

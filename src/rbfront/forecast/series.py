@@ -22,6 +22,10 @@ class Record:
     exog: np.ndarray  # (steps, external inputs), as raw numbers
     axis: TimeAxis | None  # None if the series came without an index
 
+    @property
+    def seasons(self) -> list[int]:
+        return self.axis.seasons(len(self.values)) if self.axis else []
+
     def label(self, position: int) -> str:
         if self.axis is None:
             return f"row {position}"

@@ -1,15 +1,18 @@
 """The even steps that a series' index lies on, and their continuation."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Annotated
 
 import numpy as np
 import pandas as pd
 from msgspec import Meta
 
-from rbfront.forecast.calendars import AnyCalendar, Rows, likely_calendars
+from rbfront.forecast.calendars import ExactCalendar, Rows, likely_calendars
+from rbfront.forecast.late_stamps import Rounded, rounded_calendars
 
 Steps = Annotated[int, Meta(ge=1)]
+AnyCalendar = ExactCalendar | Rounded
 
 # Labels that fill less of their span than this are irregular, and not a series with gaps.
 _LEAST_FILLED = 1 / 3
@@ -35,15 +38,18 @@ class TimeAxis:
         if is_row_numbers(index):
             return cls(Rows(), 1, len(index) - 1, name)
         if fitted and not isinstance(fitted.calendar, Rows) and fitted.calendar.reads(index):
-            if found := cls._on(fitted.calendar, index, name, fitted.step):
-                return found[1]
+            for calendar in chain([fitted.calendar], rounded_calendars(index, fitted.calendar)):
+                if found := cls._on(calendar, index, name, fitted.step):
+                    return found[1]
             first, second = fitted.labels(np.arange(-1, 1))
             raise ValueError(
                 f"The index of {owner} does not keep the steps that the forecaster was fitted on, "
                 f"such as {first} to {second}. Resample it to those steps."
             )
         best = None
-        for calendar in likely_calendars(index):
+        for calendar in chain(likely_calendars(index), rounded_calendars(index)):
+            if best and isinstance(calendar, Rounded) and not isinstance(best[1].calendar, Rounded):
+                break
             found = cls._on(calendar, index, name)
             if found and (best is None or found[0] < best[0]):
                 best = found

@@ -10,14 +10,14 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from sklearn.utils.validation import check_is_fitted
 
-from rbfront.forecast.forecaster import RBFForecaster
+from rbfront.forecast.forecaster import MOST_INTERVAL_STEPS, RBFForecaster
 from rbfront.forecast.series import Record
 from rbfront.model.model import Model
 from rbfront.report.canvas import BLUE, GREY, ORANGE, canvas, date_ticks
 from rbfront.report.rows import JudgedRows, root_mean_square
 from rbfront.report.text import counted, label, legend, short
 
-_STEPS_SHOWN = 200
+_STEPS_SHOWN, _COVERAGE = 200, 0.9
 
 
 def plot_forecast(
@@ -29,14 +29,17 @@ def plot_forecast(
     future_exog: Any = None,
     actual: Any = None,
     last: int | None = None,
+    coverage: float | None = _COVERAGE,
     ax: Axes | None = None,
 ) -> Axes:
     """The end of a series, its predictions from a horizon before, and a forecast of `steps` more.
 
     `exog` runs beside the series. `future_exog` and `actual`, the values that really followed,
-    start at the first future step. `last` is how many steps of the series to show.
+    start at the first future step. `last` is how many steps of the series to show. A validated
+    forecaster also gets an interval of this `coverage`, unless that is None.
     """
-    return draw_forecast(SeenSeries.of(model, series, exog), steps, future_exog, actual, last, ax)
+    past = SeenSeries.of(model, series, exog)
+    return draw_forecast(past, steps, future_exog, actual, last, ax, coverage)
 
 
 def is_forecaster(model: Any) -> bool:
@@ -108,6 +111,7 @@ def draw_forecast(
     actual: Any = None,
     last: int | None = None,
     ax: Axes | None = None,
+    coverage: float | None = _COVERAGE,
 ) -> Axes:
     if last is not None and last < 1:
         raise ValueError(f"last must be 1 or more; got {last!r}.")
@@ -142,5 +146,13 @@ def draw_forecast(
         (fitted, f"Predicted {counted(past.horizon, 'step')} ahead"),
         (ahead, "Forecast"),
     ]
+    validated = not np.isnan(forecaster.regressor_.model_.member.validation_error)
+    if coverage is not None and validated and steps <= MOST_INTERVAL_STEPS:
+        ends = forecaster.forecast_interval(
+            steps, future_exog, past.series, history_exog=past.exog, coverage=coverage
+        )
+        lower, upper = (np.append(values[-1], end) for end in ends)
+        band = ax.fill_between(x[shown - 1 :], lower, upper, color=ORANGE, alpha=0.2, linewidth=0)
+        entries.append((band, f"{100 * coverage:g}% interval"))
     legend(ax, entries)
     return ax

@@ -27,10 +27,14 @@ def target_bounds(given: Any, data: Dataset) -> tuple[Bounds, ...]:
         return ()
     bounds = tuple(natural_bounds(y) if automatic else Bounds.of(*given) for y in data.y.T)
     for name, y, ends in zip(data.targets, data.y.T, bounds, strict=True):
-        if np.mean(ends.value(y) != y) > 0.5:  # Noise may carry some readings past a true bound.
-            raise ParameterError(
-                f"Most values of {name!r}, which runs from {y.min():g} to {y.max():g}, lie outside "
-                "$target_bounds. Give the bounds in the target's units.",
-                target_bounds=given,
-            )
+        require_within(ends, y, name, given)
     return () if all(ends.is_identity for ends in bounds) else bounds
+
+
+def require_within(ends: Bounds, y: np.ndarray, name: str, given: Any) -> None:
+    if np.mean(ends.value(y) != y) > 0.5:  # Noise may carry some readings past a true bound.
+        raise ParameterError(
+            f"Most values of {name!r}, which runs from {y.min():g} to {y.max():g}, lie outside "
+            "$target_bounds. Give the bounds in the target's units.",
+            target_bounds=given,
+        )

@@ -66,7 +66,8 @@ def _is_nines(value: float) -> bool:
 
 def _is_apart_in_decades(value: float, others: np.ndarray) -> bool:
     """The top of a column that spans decades is far from the rest, but not in its logarithm."""
-    if value * float(np.sign(others[0])) <= 0 or abs(value) < abs(others[0]):
+    both_signs = others.min() < 0 < others.max()
+    if both_signs or value * float(np.sign(others[0])) <= 0 or abs(value) < abs(others[0]):
         return True
     lower, upper = np.quantile(np.log(abs(others[others != 0])), [0.25, 0.75])
     return bool(math.log(abs(value)) - math.log(abs(others[0])) > 3 * (upper - lower))
