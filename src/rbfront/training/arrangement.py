@@ -29,6 +29,8 @@ class Arrangement:
     @classmethod
     def of(cls, cv: Any, data: Dataset, rows: np.ndarray, keys: np.ndarray) -> "Arrangement":
         """`keys` are shared by exact repeats."""
+        if isinstance(cv, list) and all(map(_looks_ahead, cv)):
+            return cls()  # Steps of a series that come back to one place do so independently.
         raw, targets = data.floats(rows), data.wanted(rows).astype(np.float64)
         setting_of = pd.factorize(row_hashes(raw))[0]
         first = np.unique(setting_of, return_index=True)[1]
@@ -48,6 +50,14 @@ class Arrangement:
             elif data.classes is None and clumps is None:
                 found = _design(data, raw, first, np.bincount(setting_of))
         return cls(clumps=clumps, echoes=echoes, **found)
+
+
+def _looks_ahead(split: Any) -> bool:
+    """Whether a listed split holds out only rows after those that it trains on."""
+    try:
+        return bool(np.max(split[0]) < np.min(split[1]))
+    except (TypeError, ValueError, LookupError):  # The folds say what is wrong with it.
+        return False
 
 
 def row_hashes(cells: np.ndarray) -> np.ndarray:
