@@ -137,7 +137,7 @@ class _View(NamedTuple):
         changes -= spans * np.median(changes / spans)
         sizes = np.abs(changes) / spans
         odd = self._standing_out(sizes)
-        odd &= sizes > 2 * maximum_filter1d(np.where(odd, 0, sizes), 7)
+        odd &= sizes > _STRAY * maximum_filter1d(np.where(odd, 0, sizes), 7)
         odd[[0, -1]] = False  # One value makes no level.
         levels = np.append(0, changes.cumsum())
         for k in np.flatnonzero(odd):  # The new level must last, unlike a swing within a burst.
