@@ -118,7 +118,7 @@ def test_the_error_is_given_with_and_without_and_the_file_holds_no_cell(tmp_path
     assert f"{whole:.4g} with them" in render_report(rbfront.load(tmp_path / "model.json"), X, y)
 
 
-@pytest.mark.parametrize("code", [-999.0, 9.9e37])
+@pytest.mark.parametrize("code", [-999.0, -1.0, 9.9e37])
 @pytest.mark.parametrize("make", [regressor, classifier])
 def test_an_inputs_code_is_a_gap_in_the_fit_and_ever_after(make, code, tmp_path):
     gaps, y = samples(80)
@@ -143,3 +143,10 @@ def test_a_fit_says_when_nothing_beats_guessing(make):
     assert make(cv=3).fit(X, y).model_.beats_guessing
     model = make(cv=3).fit(X, np.random.default_rng(0).permutation(y))
     assert "No size beats guessing" in render_report(model, X, y)
+
+
+def test_the_only_row_of_a_category_may_differ():
+    X, y = samples(100)
+    frame = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "metal": ["iron"] * 99 + ["gold"]})
+    y[99] = 50
+    assert regressor(max_units=0).fit(frame, y).outliers_.empty

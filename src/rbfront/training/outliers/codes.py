@@ -12,6 +12,7 @@ from rbfront.network.fences import Side
 _MOST_AT_AN_END, _FEWEST_OTHERS = 3, 8  # Distinct values
 # Gaps, in widths of the other values
 _ABSURD, _FAR, _FAR_FOR_NINES = 1000.0, 20.0, 3.0
+_SPACINGS = 14.0  # A gap that no design leaves between its levels
 
 
 class Certainty(IntEnum):
@@ -47,7 +48,8 @@ def _certainty(value: float, others: np.ndarray, counts: np.ndarray) -> Certaint
         return Certainty.NONE
     if _is_nines(value) and (lone_negative or gap > _FAR_FOR_NINES * width):
         return Certainty.PLAIN
-    if n < _FEWEST_OTHERS or not _is_apart_in_decades(value, others):
+    is_atom = counts[0] > 2 and np.median(counts) == 1  # Measurements that vary freely do not tie.
+    if n < _FEWEST_OTHERS or not (is_atom or _is_apart_in_decades(value, others)):
         return Certainty.NONE
     if gap > _ABSURD * width:
         return Certainty.PLAIN
@@ -55,7 +57,8 @@ def _certainty(value: float, others: np.ndarray, counts: np.ndarray) -> Certaint
         return Certainty.NONE
     if gap > _FAR * width:
         return Certainty.STRONG
-    if not repeats or gap < 2 * abs(nearest - others[_FEWEST_OTHERS - 1]):
+    spacing = abs(nearest - float(others[_FEWEST_OTHERS - 1])) / (_FEWEST_OTHERS - 1)
+    if not (is_atom or (repeats and gap > _SPACINGS * spacing)):
         return Certainty.NONE
     return Certainty.STRONG if lone_negative else Certainty.SOME
 

@@ -131,6 +131,10 @@ def _examine(
     predicted = bends.unwarped((sums - misses).T).T.clip(*ends)
     known = inputs[:, ~suspects]
     beyond = (known.min(axis=1) > inputs.T) | (known.max(axis=1) < inputs.T)
+    # Nothing is known of a category that only suspects have.
+    usual = samples.inputs[:, ~suspects]
+    fixed = np.ptp(usual, axis=1) == 0
+    surprises[(samples.inputs[fixed] != usual[fixed, :1]).any(axis=0)] = 0
     return LeftOut(suspects, surprises, y, y - predicted, neighbours, beyond.any(axis=1))
 
 

@@ -50,7 +50,7 @@ class Screening:
         if not settings.screens:
             return cls(data)
         declared = Declared.of(settings, data)
-        fences = _fences(data, declared)
+        fences = _fences(data)
         found = cls(data, fences, _coded_inputs(data, fences))
         if data.classes is not None or settings.exact:
             return found
@@ -115,7 +115,7 @@ def _affordable_rows(data: Dataset) -> int:
     return int(np.clip(_MOST_CELLS // len(data.columns), 500, _MOST_ROWS))
 
 
-def _fences(data: Dataset, declared: Declared) -> tuple[Fence, ...]:
+def _fences(data: Dataset) -> tuple[Fence, ...]:
     """From a sample of the rows, and each column's extremes among the others."""
     order, n = np.random.default_rng(0).permutation(len(data)), _affordable_rows(data)
     raw = data.floats(np.sort(order[:n]))
@@ -125,7 +125,7 @@ def _fences(data: Dataset, declared: Declared) -> tuple[Fence, ...]:
             raw = np.vstack([raw, np.where(ends == extreme.reduce(raw), np.nan, ends)])
     fences: dict[tuple[int, int], Fence] = {}
     for k, column in enumerate(data.columns):
-        if column.kind == "number" and k not in declared.scales:
+        if column.kind == "number":
             for code, side, _ in codes_in(raw[:, k], Certainty.STRONG):
                 limit = code - side * _SINGLE_PRECISION * abs(code)
                 fences.setdefault((k, side), Fence(k, side, limit))

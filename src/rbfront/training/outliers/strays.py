@@ -10,6 +10,8 @@ from rbfront.training.outliers.left_out import LeftOut
 _CHANCE = 0.003  # That the tail gives so many rows so far out
 _FALSE_SHARE = 0.1  # Of the strays, that the tail may explain
 _LEAST_SURPRISE = 6.0  # Deviations
+# (residual, surprise): a small miss is more likely the dense network's fault than the row's.
+_WORTH_IT = (1.0, 0.0), (1e-4, 15.0), (0.0, 1000.0)
 # On few rows the tail's index leans on that of Student's t with 3 or 4 degrees of freedom.
 _USUAL_INDEX, _IMAGINED_ROWS = 0.3, 40
 _VOUCHERS, _SHOULDER, _CHANCE_OF_A_CLUSTER = 4, 0.02, 0.05
@@ -24,10 +26,13 @@ def strays(found: LeftOut) -> np.ndarray:
     honest = ~suspects[found.neighbours, None]
     squares = (found.surprises[found.neighbours] ** 2 * honest).sum(axis=1)
     local = np.sqrt(squares / honest.sum(axis=1).clip(1))
-    # A surprise counts only as far as it would also harm a fit, in the target's own units.
+    surprises = abs(found.surprises) / local.clip(1)
+    # A row must be wrong in the target's own units too, unless a warp makes it wildly so.
     harms = residuals / (np.sqrt((residuals[~suspects] ** 2).mean(axis=0)) + 1e-100)
-    scores = np.minimum(np.sqrt(abs(found.surprises) * harms) / local.clip(1), 1.5 * harms)
+    scores = np.minimum(np.sqrt(surprises * harms / local.clip(1)), 1.5 * harms)
+    scores = np.maximum(scores, surprises / 100)
     cells = (scores >= _bar(scores.max(axis=1))) & suspects[:, None]
+    cells &= np.any([(residuals > least) & (surprises > by) for least, by in _WORTH_IT], axis=0)
     for k in np.flatnonzero(cells.any(axis=0)).tolist():
         cells[:, k] = _unexcused(cells[:, k], found, k)
     # Where many rows share a value, such as zero, the others are the signal.
