@@ -21,6 +21,7 @@ from benchmarks.papers import YU_HE
 from benchmarks.tables import RESULTS, argument_parser, geometric_mean, print_table, store, timed
 
 KEY = ["suite", "set", "split"]
+FIFTHS = [f"coverage_fifth_{k}" for k in range(1, 6)]  # From the lowest predictions up
 
 
 def default_estimator(classifies: bool, seed: int) -> Any:
@@ -57,8 +58,13 @@ def validation_error(chosen: pd.Series, case: Case) -> float:
 def trust_scores(model: Any, case: Case) -> dict[str, float]:
     lower, upper = map(np.asarray, model.predict_interval(case.X_test, 0.9))
     actual = case.y_test.to_numpy()
+    predicted, std = model.predict(case.X_test, return_std=True)
+    covered = (lower <= actual) & (actual <= upper)
+    in_order = np.take_along_axis(covered, predicted.argsort(axis=0, kind="stable"), axis=0)
     return {
-        "coverage": np.mean((lower <= actual) & (actual <= upper)),
+        "coverage": covered.mean(),
+        **dict(zip(FIFTHS, map(np.mean, np.array_split(in_order, len(FIFTHS))), strict=True)),
+        "crps": case.crps(predicted, std),
         "extrapolating": np.mean(model.is_extrapolating(case.X_test)),
     }
 
@@ -77,7 +83,9 @@ def measure(case: Case) -> dict[str, Any]:
         }
         chosen = front[front["chosen"]].iloc[0]
         return case.key | {
-            **dict.fromkeys(("error", "accuracy", "coverage", "extrapolating"), np.nan),
+            **dict.fromkeys(
+                ("error", "accuracy", "coverage", *FIFTHS, "crps", "extrapolating"), np.nan
+            ),
             **prediction_scores(model, case),
             **({} if case.classifies else trust_scores(model, case)),
             "validation_error": validation_error(chosen, case),
@@ -203,6 +211,31 @@ def report_honesty(ours: pd.DataFrame) -> None:
     print_table("What the model says of itself, against the test rows", pd.DataFrame(rows))
 
 
+def report_intervals(ours: pd.DataFrame, peers: pd.DataFrame) -> None:
+    """CRPS is over that of the stored Gaussian process with the lowest test error on each case."""
+    ours = ours.reindex(columns=[*KEY, "coverage", *FIFTHS, "crps"]).dropna()
+    peers = peers.reindex(columns=[*KEY, "error", "crps"]).dropna()
+    ours = ours.merge(
+        peers.sort_values("error").drop_duplicates(KEY), "left", KEY, suffixes=("", "_peer")
+    )
+    rows = []
+    for name, runs in [*ours.groupby("suite", sort=False), ("all", ours)]:
+        ratios = (runs["crps"] / runs["crps_peer"]).dropna()
+        fifths = runs.groupby(["suite", "set"])[FIFTHS].mean().mean()
+        rows.append(
+            {
+                "suite": name,
+                "cases": len(runs),
+                "coverage": runs["coverage"].mean(),
+                "cases with 80%": (runs["coverage"] >= 0.8).mean(),
+                **fifths.rename(lambda column: column.removeprefix("coverage_")),
+                "CRPS / process's": geometric_mean(ratios) if len(ratios) else np.nan,
+                "cases compared": len(ratios),
+            }
+        )
+    print_table("90% intervals, also by fifths of the predicted values", pd.DataFrame(rows))
+
+
 def report(ours: pd.DataFrame) -> None:
     peers = pd.read_csv(RESULTS / "peers.csv")
     for suite, runs in ours.groupby("suite", sort=False):
@@ -211,6 +244,7 @@ def report(ours: pd.DataFrame) -> None:
         else:
             report_suite(suite, runs, peers)
     report_honesty(ours)
+    report_intervals(ours, peers)
     print("`*` held out while choosing defaults; `+` the Gaussian process got only 1,000 rows.")
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy.stats import qmc
+from scipy.stats import norm, qmc
 from sklearn.metrics import accuracy_score, log_loss
 from sklearn.model_selection import train_test_split
 
@@ -70,6 +70,7 @@ class Suite:
 SUITES = {
     "tables-60": Suite(TABLES, 60),
     "tables-200": Suite(TABLES, 200),
+    "tables-1000": Suite(TABLES, 1000),
     "simulators-100": Suite(tuple(SIMULATORS), 100),
     "simulators-400": Suite(tuple(SIMULATORS), 400),
     "classification": Suite(CLASSIFICATION, classifies=True),
@@ -113,6 +114,14 @@ class Case:
         residuals = np.reshape(predicted, self.y_test.shape) - self.y_test.to_numpy()
         error = self.relative_error(np.sqrt(np.mean(residuals**2, axis=0)))
         return max(error, LEAST_FUNCTION_ERROR) if self.name in FUNCTIONS else error
+
+    def crps(self, predicted: np.ndarray, std: np.ndarray) -> float:
+        """Return the relative CRPS of normal predictions (Gneiting and Raftery, 2007)."""
+        std = np.reshape(std, self.y_test.shape).clip(1e-100)
+        z = (np.reshape(predicted, self.y_test.shape) - self.y_test.to_numpy()) / std
+        scores = std * (z * (2 * norm.cdf(z) - 1) + 2 * norm.pdf(z) - np.pi**-0.5)
+        least = LEAST_FUNCTION_ERROR * np.pi**-0.5  # What errors of that size score
+        return max(self.relative_error(scores.mean(axis=0)), least * (self.name in FUNCTIONS))
 
     def class_scores(self, labels: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
         """Score the test rows' predicted labels, and probabilities in sorted order of class."""

@@ -1,6 +1,6 @@
 """Fit the peers on one core each, and store their test errors in results/peers.csv.
 
-A run skips what the file already holds; delete rows to measure them again.
+A run skips what the file already holds, unless it is given --again.
 """
 
 import warnings
@@ -116,6 +116,7 @@ CLASSIFIERS = {
 _PEERS_OF_KIND = {
     "functions": ("gp", "gp-gaussian", "gp-matern"),
     "simulators": ("gp", "kriging"),
+    "tables-1000": ("gp",),
     "tables-": ("gp", "catboost"),
     "friedman": ("catboost",),
     "": ("catboost", "realmlp"),
@@ -166,9 +167,12 @@ def measure(case: Case, name: str) -> dict[str, Any]:
             scores = case.class_scores(predicted.ravel(), models[0].predict_proba(X_test))
         else:
             scores = {"error": case.test_error(scaler.inverse_transform(predicted))}
+        if name.startswith("gp"):
+            std = np.column_stack([gp.predict(X_test, return_std=True)[1] for gp in models])
+            scores["crps"] = case.crps(scaler.inverse_transform(predicted), std * scaler.scale_)
     return case.key | {
         "peer": name,
-        **dict.fromkeys(("error", "accuracy", "log_loss"), np.nan),
+        **dict.fromkeys(("error", "accuracy", "log_loss", "crps"), np.nan),
         **scores,
         "size": sum(map(peer.size, models)),
         "size_unit": peer.size_unit,
@@ -182,6 +186,7 @@ def main() -> None:
     parser.add_argument("--suite", nargs="+", choices=SUITES, default=list(SUITES))
     parser.add_argument("--peers", nargs="+", default=[*PEERS, *CLASSIFIERS])
     parser.add_argument("--jobs", type=int, default=1, help="processes, one core each")
+    parser.add_argument("--again", action="store_true", help="measure stored rows too")
     options = parser.parse_args()
 
     done = set(pd.read_csv(STORED, index_col=list(KEY)).index) if STORED.exists() else set()
@@ -191,7 +196,7 @@ def main() -> None:
         for case in cases(options.data, suite)
         for name, peer in peers_of(suite).items()
         if name in options.peers and case.split < (peer.n_splits or SUITES[suite].n_splits)
-        if (*case.key.values(), name) not in done
+        if options.again or (*case.key.values(), name) not in done
     )
     for row in Parallel(options.jobs, batch_size=1, return_as="generator_unordered")(tasks):
         store(STORED, row, KEY)

@@ -25,6 +25,10 @@ def test_rows_come_back_in_order_with_what_python_predicts(model, samples, save,
     assert_array_equal(table[["lower_wear", "upper_wear"]].T, estimator.predict_interval(X, 0.8))
     assert_array_equal(table["extrapolating"], estimator.is_extrapolating(X))
     assert table["extrapolating"][7]
+    table = cli(
+        "predict", model, save(rows), "--units", 1, "--interval", 0.8, "--without-noise"
+    ).table
+    assert_array_equal(table["upper_wear"], estimator.predict_interval(X, 0.8, False)[1])
 
 
 def test_each_target_and_class_gets_its_columns(data, samples, save, fit, cli, tmp_path):

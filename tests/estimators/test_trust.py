@@ -79,7 +79,7 @@ def test_std_is_the_size_of_the_errors_and_scales_the_interval(model):
     predicted, std = model.predict(rows, return_std=True)
     assert np.sqrt(np.mean(((target - predicted) / std) ** 2)) == pytest.approx(1, abs=0.15)
     lower, upper = model.predict_interval(rows)
-    assert_allclose((lower + upper) / 2, predicted, atol=1e-12)
+    assert_allclose((lower - predicted) / std, (lower - predicted)[0] / std[0])
     assert_allclose((upper - predicted) / std, (upper - predicted)[0] / std[0])
 
 
@@ -87,7 +87,7 @@ def test_intervals_widen_away_from_the_data(model):
     lower, upper = model.predict_interval([[0.8, 0], [1.3, 0], [2, 0], [10, 0], [0, 0]])
     widths = upper - lower
     assert (np.diff(widths[:4]) > 0).all()
-    assert widths[4] > 1.5 * widths[0]
+    assert widths[4] > 1.2 * widths[0]  # The noise is most of both.
 
 
 @pytest.mark.parametrize("coverage", [0, 1, 90, np.nan])

@@ -6,6 +6,7 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from itertools import cycle
+from operator import mul
 from statistics import NormalDist
 
 LEVELS = [0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.925, 0.95, 0.975, 0.99, 0.999]
@@ -44,9 +45,12 @@ def warped(stages, k, u):
         x = (u - bend["pole"]) / bend["reach"]
         log = math.log(x) if x >= 0.25 else math.log(0.25) - (0.25 - x) / (0.5 - x)
         u = bend["gain"] * log + bend["shift"]
+    return u + chebyshev(stages["splines"] and stages["splines"][k], u)
+
+
+def chebyshev(coefficients, u):
     angle = math.acos(u / math.sqrt(2 + u * u))
-    spline = stages["splines"] and stages["splines"][k]
-    return u + sum(c * math.cos(n * angle) for n, c in enumerate(spline, 1))
+    return sum(c * math.cos(n * angle) for n, c in enumerate(coefficients, 1))
 
 
 def unwarped(stages, o, f):
@@ -61,7 +65,7 @@ class Reader:
     """Rows are dicts from column names to cells."""
 
     def __init__(self, document, size=None):
-        self.document = document
+        self.document, self.root = document, []
         size = document["chosen"] if size is None else size
         (self.network,) = (entry for entry in document["front"] if len(entry["centers"]) == size)
 
@@ -112,17 +116,75 @@ class Reader:
         outs = [abs(2 * v - low - high) / (high - low) for v, (low, high) in ranges]
         return max(near, 1.5 * unseen, *(out for out in outs if out > 1))
 
-    def half_widths(self, row, coverage):
-        calibration, v = self.network["calibration"], self.novelty(row)
-        w, *knots = (NormalDist().inv_cdf((1 + c) / 2) for c in [coverage, *LEVELS])
-        widths = []
-        for o, noise in enumerate(calibration["noise"]):
-            inside = noise * math.sqrt(1 + 3 * min(v, 1) ** 4)
-            std = math.hypot(inside, calibration["spread"][o] * max(v - 1, 0) / 2)
-            multiples = [level[o] for level in calibration["multiples"]]
-            if (k := bisect_right(knots, w)) == len(knots):
-                widths.append(std * multiples[-1] * w / knots[-1])
-            else:
-                share = (w - knots[k - 1]) / (knots[k] - knots[k - 1])
-                widths.append(std * (multiples[k - 1] * (1 - share) + multiples[k] * share))
-        return widths
+    def variance(self, row):
+        """The row's place u, and the posterior's variance there."""
+        posterior, raw = self.document["posterior"], self.raw(row)
+        stages = posterior["coordinates"]
+        z = [feature_value(self.document["features"][k], raw) for k in stages["read"]]
+        w = [warped(stages, k, x) for k, x in enumerate(z)]
+        for k, bend in enumerate(stages["bends"]):
+            if bend:
+                w[k] += bend["gain"] * min(4 * (z[k] - bend["pole"]) / bend["reach"] - 1, 0)
+        scaling = zip(w, posterior["center"], posterior["spread"], strict=True)
+        u = [(x - center) / spread for x, center, spread in scaling]
+
+        def kernel(a, b):
+            s = sum((dot(axis, a) - dot(axis, b)) ** 2 for axis in stages["matrix"])
+            profile = math.exp(-2 * s / (1 + math.sqrt(1 + posterior["roughness"] * s)))
+            return profile + 1 + dot(a, b) / len(a)
+
+        points = list(zip(*posterior["points"], strict=True))
+        if not self.root:  # Cholesky's, a row at a time
+            for point, noise in zip(points, posterior["noise"], strict=True):
+                part = solved(self.root, [kernel(point, other) for other in points])
+                own = kernel(point, point) * (1 + 4e-15 * math.sqrt(len(points))) + noise
+                self.root.append([*part, math.sqrt(own - dot(part, part))])
+        part = solved(self.root, [kernel(u, point) for point in points])
+        return u, max(kernel(u, u) - dot(part, part), 4e-15 * kernel(u, u))
+
+    def interval(self, row, coverage):
+        net, (u, v), y = self.network, self.variance(row), self.outputs(row)
+        lower, upper = [], []
+        for o, c in enumerate(net["calibration"]):
+            far = v * min(c["amplitude"], c["gain"] * (v / c["reach"]) ** 2)
+            f, slope = (y[o] - net["offset"][o]) / net["scale"][o], 1
+            if (
+                e := net["coordinates"]
+                and net["coordinates"]["unwarps"]
+                and net["coordinates"]["unwarps"][o]
+            ):
+                power = max((f - e["pole"]) / e["reach"], 1e-3)
+                held = min(power, math.exp(e["top"]))
+                f = (math.log(held) + power / held - 1 - e["shift"]) / e["rate"]
+                moved = f + min(max(c["center"] - f, -math.sqrt(far)), math.sqrt(far))
+                steeper = max(held, math.exp(min(moved * e["rate"] + e["shift"], e["top"])))
+                slope = steeper * e["reach"] * e["rate"]
+            terms = zip(c["levels"], [*u, (f - c["center"]) / c["spread"]], strict=True)
+            log = c["shift"] + sum(chebyshev(row, x) for row, x in terms)
+            variance = math.exp(2 * min(max(log, -5), 5)) * (
+                c["gain"] * v + c["misfit"] + c["noise"]
+            )
+            variance += far
+            std = abs(net["scale"][o] * slope) * math.sqrt(variance)
+            lower.append(y[o] - std * multiple(c["below"], coverage))
+            upper.append(y[o] + std * multiple(c["above"], coverage))
+        return self.bounded(lower), self.bounded(upper)
+
+
+def dot(a, b):
+    return sum(map(mul, a, b))
+
+
+def solved(triangle, column):
+    found = []
+    for row, entry in zip(triangle, column, strict=False):
+        found.append((entry - dot(row, found)) / row[-1])
+    return found
+
+
+def multiple(multiples, coverage):
+    w, *knots = (NormalDist().inv_cdf((1 + c) / 2) for c in [coverage, *LEVELS])
+    if (k := bisect_right(knots, w)) == len(knots):
+        return multiples[-1] * w / knots[-1]
+    share = (w - knots[k - 1]) / (knots[k] - knots[k - 1])
+    return multiples[k - 1] * (1 - share) + multiples[k] * share

@@ -104,9 +104,9 @@ def test_a_reader_written_from_the_docs_agrees(saved, name):
         assert_array_equal([reader.label(row) for row in RECORDS], ours.predict(NEW))
         return
     for coverage in (0.33, 0.9, 0.9999):
-        lower, upper = ours.predict_interval(NEW, coverage)
-        widths = [reader.half_widths(row, coverage) for row in RECORDS]
-        assert_allclose(widths, (upper - lower).reshape(len(NEW), -1) / 2, rtol=1e-8)
+        ends = np.reshape(ours.predict_interval(NEW, coverage), (2, len(NEW), -1)).swapaxes(0, 1)
+        read = [reader.interval(row, coverage) for row in RECORDS]
+        assert_allclose(read, ends, 1e-5, 1e-5 * np.abs(expected).max())  # v is a small difference.
 
 
 def test_the_docs_name_every_field(saved):
@@ -114,7 +114,9 @@ def test_the_docs_name_every_field(saved):
     document = parsed(saved["no trend"][1])
     member, features = document["front"][0], document["features"]
     parts = document, document["columns"][0], features[0], member, document["support"]
-    words = {word for part in (*parts, member["calibration"]) for word in part}
+    words = {
+        word for part in (*parts, member["calibration"][0], document["posterior"]) for word in part
+    }
     kinds = {feature["kind"] for feature in features}
     assert kinds == {"linear", "asinh", "equals", "missing"}
     assert words | kinds <= set(re.findall(r'[`"](\w+)(?=[`"])', page))

@@ -39,7 +39,9 @@ def test_a_model_is_saved_again_with_nothing_lost(name, tmp_path):
     again, released = parsed(tmp_path / "again.json"), parsed(FILES / f"{name}.json")
     for member in released["front"]:
         member |= {"roughness": 0.0, "coordinates": None}
-    assert again == released | {"version": 2, "sha256": again["sha256"]}
+        if calibration := member["calibration"]:
+            member |= {"calibration": None, "ball_calibration": calibration}
+    assert again == released | {"version": 2, "posterior": None, "sha256": again["sha256"]}
 
 
 def test_the_pinned_regressor_has_every_kind_of_input():

@@ -170,6 +170,9 @@ def predict(
     interval: Annotated[
         float | None, option("SHARE", "Add bounds that hold this share of rows, such as 0.9.")
     ] = None,
+    without_noise: Annotated[
+        bool, option(None, "Bound the function itself, and not new readings.", "--without-noise")
+    ] = False,
     reading: TableOptions,
 ) -> None:
     """Write a table's rows as CSV, with predictions."""
@@ -180,9 +183,9 @@ def predict(
     output = _file_or_none(output)
     check_csv_output(output, {"model": model_file, "data": data})
     model = _open_model(model_file, units)
-    check_request(model, interval)
+    check_request(model, interval, not without_noise)
     table = open_table(data, reading)
-    write_results(predict_table(model, table, interval), output, table)
+    write_results(predict_table(model, table, interval, not without_noise), output, table)
 
 
 @_command

@@ -19,13 +19,15 @@ def check_coverage(coverage: float) -> None:
         raise ValueError(f"--interval must lie between 0 and 1, such as 0.9; got {coverage:g}.")
 
 
-def check_request(model: Model, coverage: float | None) -> None:
+def check_request(model: Model, coverage: float | None, include_noise: bool) -> None:
     if model.forecasting is not None:
         raise ValueError(
             "This model is a forecaster, which continues a series. Use: rbfront forecast DATA "
             "--model MODEL --steps N"
         )
     if coverage is None:
+        if not include_noise:
+            raise ValueError("--without-noise changes the bounds. Add --interval, such as 0.9.")
         return
     check_coverage(coverage)
     if model.classes is not None:
@@ -34,15 +36,19 @@ def check_request(model: Model, coverage: float | None) -> None:
         raise ValueError("--interval needs a validated model. Fit it with --cv 5.")
 
 
-def predict_table(model: Model, table: Table, coverage: float | None) -> pd.DataFrame:
+def predict_table(
+    model: Model, table: Table, coverage: float | None, include_noise: bool
+) -> pd.DataFrame:
     """The columns to write beside the table's own."""
     inputs = read_columns(table, match_columns(model, table)[0], model.columns)
     raw = raw_rows(model.columns, inputs)
     _warn_of_new_categories(model, inputs, raw)
-    return without_clashes(predictions(model, raw, coverage), table)
+    return without_clashes(predictions(model, raw, coverage, include_noise), table)
 
 
-def predictions(model: Model, raw: np.ndarray, coverage: float | None) -> pd.DataFrame:
+def predictions(
+    model: Model, raw: np.ndarray, coverage: float | None, include_noise: bool = True
+) -> pd.DataFrame:
     outputs = model.network.predict(raw, os.cpu_count() or 1).reshape(len(raw), -1)
     if model.classes is not None:
         results = {f"predicted_{model.targets[0]}": model.classes[outputs.argmax(axis=1)]}
@@ -50,7 +56,7 @@ def predictions(model: Model, raw: np.ndarray, coverage: float | None) -> pd.Dat
     else:
         parts = {"predicted": outputs}
         if coverage is not None:
-            ends = model.interval(raw, coverage)
+            ends = model.interval(raw, coverage, include_noise)
             parts["lower"], parts["upper"] = (end.reshape(outputs.shape) for end in ends)
         results = {
             f"{part}_{target}": values[:, k]

@@ -31,16 +31,21 @@ class RBFRegressor(RegressorMixin, RBFEstimator):
     {attributes}
     """
 
-    def predict(self, X: Any, return_std: bool = False) -> Any:
-        """Predict with the chosen network; with `return_std`, also each error's likely size."""
+    def predict(self, X: Any, return_std: bool = False, include_noise: bool = True) -> Any:
+        """Predict with the chosen network; with `return_std`, also each error's likely size.
+
+        That is the error from a new reading or, without `include_noise`, from the function itself.
+        """
         raw = self.to_raw(X)
         predicted = self.model_.predict(raw, self._threads(raw))
-        return (predicted, self.model_.std(raw)) if return_std else predicted
+        return (predicted, self.model_.std(raw, include_noise)) if return_std else predicted
 
-    def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[np.ndarray, np.ndarray]:
-        """(lower, upper) bounds that hold about this share of new targets."""
+    def predict_interval(
+        self, X: Any, coverage: float = 0.9, include_noise: bool = True
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """(lower, upper) bounds that hold about this share of new targets, or of noiseless ones."""
         raw = self.to_raw(X)
-        return self.model_.interval(raw, coverage)
+        return self.model_.interval(raw, coverage, include_noise)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R², averaged over the targets, which are matched by name if y has their names."""

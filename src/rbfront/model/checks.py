@@ -4,14 +4,18 @@ import sys
 
 import numpy as np
 
+from rbfront.model.ball_intervals import BallCalibration
 from rbfront.model.front import Member, error_column
-from rbfront.model.intervals import LEVELS
+from rbfront.model.intervals import LEVELS, Calibration
 from rbfront.model.model import Model
+from rbfront.model.posterior import MOST_POINTS, Posterior
 from rbfront.network import Network, Predictor
+from rbfront.network.coordinates import Coordinates
 from rbfront.network.warps import Log
 
 _LARGEST_OUTPUT = 1e305  # Leaves room for rows a thousand deviations out.
 _LONGEST_SPLINE = 64
+_USABLE = "a calibration must not be negative, nor overflow"
 
 
 def require(holds: object, rule: str) -> None:
@@ -24,6 +28,10 @@ def check_network(network: Network, n_inputs: int, n_outputs: int) -> None:
     fits = coordinates.can_read(network.n_inputs, n_inputs) and network.n_outputs == n_outputs
     require(fits, f"a network must have {n_inputs} inputs and {n_outputs} outputs")
     require((network.radii >= sys.float_info.min).all(), "a unit's radii must be positive")
+    _check_coordinates(coordinates)
+
+
+def _check_coordinates(coordinates: Coordinates) -> None:
     reaches = [bend.reach for bend in coordinates.bends if isinstance(bend, Log)]
     require(all(abs(reach) >= 1e-100 for reach in reaches), "a bend's reach must not be zero")
     usual = all((abs(part) <= 1e100).all() for part in (coordinates.splines, coordinates.matrix))
@@ -41,6 +49,8 @@ def check_model(model: Model) -> None:
     require(len(model.targets) == 1 or not single, "this kind of model has one target")
     require(sizes == sorted(set(sizes)), "the front's sizes must increase")
     require(isinstance(model.search_name, str), "the search must have a name")
+    if model.front.posterior:
+        _check_posterior(model.front.posterior, len(model.network.features))
     for member in model.front:
         _check_member(member, model)
 
@@ -68,12 +78,42 @@ def _check_member(member: Member, model: Model) -> None:
     measured = ["train_error"] + ["validation_error"] * (member.calibration is not None)
     needed |= {error_column(error, target, targets) for error in measured for target in targets}
     require(needed <= member.errors.keys(), f"a network's errors must include {sorted(needed)}")
-    if calibration := member.calibration:
+    if isinstance(calibration := member.calibration, BallCalibration):
         parts = calibration.noise, calibration.spread, calibration.multiples
         shapes = (n_outputs,), (n_outputs,), (len(LEVELS), n_outputs)
         require(tuple(map(np.shape, parts)) == shapes, f"a calibration needs the shapes {shapes}")
-        usable = all(((part >= 0) & (part <= _LARGEST_OUTPUT)).all() for part in parts)
-        require(usable, "a calibration must not be negative, nor overflow")
+        require(_within(0, _LARGEST_OUTPUT, *parts), _USABLE)
+    elif calibration is not None:
+        if (posterior := model.front.posterior) is None or len(calibration) != n_outputs:
+            raise ValueError("a calibration needs a posterior, and an entry for each target")
+        for target in calibration:
+            _check_calibration(target, len(posterior.points))
+
+
+def _check_calibration(c: Calibration, n_read: int) -> None:
+    shaped = c.levels.ndim == 2 and len(c.levels) == n_read + 1
+    shaped &= c.below.shape == c.above.shape == (len(LEVELS),)
+    require(shaped and 0 < c.levels.shape[1] <= _LONGEST_SPLINE, "a calibration is misshapen")
+    require(_within(0, 1e100, c.gain, c.misfit, c.noise, c.amplitude, c.below, c.above), _USABLE)
+    require(_within(1e-100, 1e100, c.reach, c.spread), _USABLE)
+    require(_within(-1e100, 1e100, c.center, c.levels, c.shift), _USABLE)
+
+
+def _check_posterior(posterior: Posterior, n_features: int) -> None:
+    kernel, (n_read, n_points) = posterior.kernel, posterior.points.shape
+    stages = kernel.coordinates
+    _check_coordinates(stages)
+    shaped = kernel.center.shape == kernel.spread.shape == (n_read,) == stages.matrix.shape[1:]
+    shaped &= stages.suits(len(stages.matrix), 0) and stages.can_read(n_read, n_features)
+    require(shaped and posterior.noise.shape == (n_points,), "the posterior is misshapen")
+    require(0 < n_points <= MOST_POINTS, f"the posterior has 1 to {MOST_POINTS} points")
+    usual = _within(-1e40, 1e40, kernel.center, posterior.points, stages.matrix)
+    usual &= _within(1e-100, 1e100, kernel.spread) and _within(0, 1e100, posterior.noise)
+    require(usual, "the posterior's numbers must be of a usual size, and its noise not negative")
+
+
+def _within(low: float, high: float, *parts: np.ndarray | float) -> bool:
+    return all(np.all((low <= part) & (part <= high)) for part in parts)
 
 
 def _stays_finite(network: Predictor) -> bool:

@@ -9,12 +9,14 @@ from msgspec.structs import asdict, astuple, replace
 
 from rbfront.data.columns import Column
 from rbfront.model import schema
+from rbfront.model.ball_intervals import BallCalibration
 from rbfront.model.checks import check_model
 from rbfront.model.document import read_document, refusing_damage, write_document
 from rbfront.model.front import Front, Member
 from rbfront.model.labels import classes_from, saved_classes
 from rbfront.model.model import Model
-from rbfront.model.networks import network_from, saved_network
+from rbfront.model.networks import coordinates_from, network_from, saved_coordinates, saved_network
+from rbfront.model.posterior import Kernel, Posterior
 from rbfront.model.support import Support
 from rbfront.model.writing import PathLike
 from rbfront.network import Feature, Predictor
@@ -35,6 +37,7 @@ def write_model(model: Model, path: PathLike) -> None:
         features=_saved_features(model.network.features),
         chosen=model.front.chosen,
         front=[_saved_member(member) for member in model.front],
+        posterior=_saved_posterior(model.front.posterior),
         support=schema.SavedSupport(
             _saved_features(balls.features),
             balls.centers,
@@ -88,13 +91,32 @@ def _with_nan(row: schema.Measures) -> dict[str, float]:
 
 
 def _saved_member(member: Member) -> schema.SavedMember:
+    calibration = member.calibration
     return schema.SavedMember(
         **asdict(saved_network(member.network.core)),
         offset=member.network.offset,
         scale=member.network.scale,
         errors=_without_nan(member.errors),
-        calibration=member.calibration,
+        calibration=calibration if isinstance(calibration, tuple) else None,
+        ball_calibration=calibration if isinstance(calibration, BallCalibration) else None,
     )
+
+
+def _saved_posterior(posterior: Posterior | None) -> schema.SavedPosterior | None:
+    if posterior is None:
+        return None
+    kernel = posterior.kernel
+    parts = kernel.center, kernel.spread, kernel.roughness, posterior.points, posterior.noise
+    return schema.SavedPosterior(saved_coordinates(kernel.coordinates), *parts)
+
+
+def _posterior_from(saved: schema.SavedPosterior | None) -> Posterior | None:
+    if saved is None:
+        return None
+    kernel = Kernel(
+        coordinates_from(saved.coordinates), saved.center, saved.spread, saved.roughness
+    )
+    return Posterior(kernel, _matrix(saved.points, len(saved.noise)), saved.noise)
 
 
 def _matrix(rows: np.ndarray, width: int) -> np.ndarray:
@@ -117,7 +139,7 @@ def _model_from(saved: schema.SavedModel) -> Model:
         core = network_from(replace(entry, **shaped))
         outputs = entry.offset, entry.scale, classes is not None, bounds
         network = Predictor(len(saved.columns), features, core, *outputs, fences=fences)
-        return Member(network, _with_nan(entry.errors), entry.calibration)
+        return Member(network, _with_nan(entry.errors), entry.ball_calibration or entry.calibration)
 
     seen, centers, radii, *rest = astuple(saved.support)
     if not radii.any():  # Version 0.1.0 gave no extent to rows that differ only by rounding.
@@ -125,7 +147,9 @@ def _model_from(saved: schema.SavedModel) -> Model:
     return Model(
         columns=columns_from(saved.columns),
         targets=saved.targets,
-        front=Front(tuple(map(member, saved.front)), saved.chosen),
+        front=Front(
+            tuple(map(member, saved.front)), saved.chosen, _posterior_from(saved.posterior)
+        ),
         support=Support(_features_from(seen), centers, radii, *rest),
         classes=classes,
         named=saved.named,

@@ -8,7 +8,9 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
+from rbfront.model.ball_intervals import BallCalibration
 from rbfront.model.intervals import Calibration
+from rbfront.model.posterior import Posterior
 from rbfront.network import Predictor
 
 
@@ -18,7 +20,7 @@ class Member:
 
     network: Predictor
     errors: dict[str, float]
-    calibration: Calibration | None = None
+    calibration: tuple[Calibration, ...] | BallCalibration | None = None  # One for each target
 
     @property
     def n_units(self) -> int:
@@ -35,6 +37,7 @@ class Front:
 
     members: tuple[Member, ...]
     chosen: int
+    posterior: Posterior | None = None  # Which the members' calibrations scale
 
     def __post_init__(self) -> None:
         self.with_units(self.chosen)

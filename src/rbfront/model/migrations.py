@@ -11,7 +11,11 @@ def _plain(networks: list[Content]) -> list[Content]:
 
 
 def _model_from_1(content: Content) -> Content:
-    return content | {"front": _plain(content["front"])}
+    front = [
+        member | {"calibration": None, "ball_calibration": member["calibration"]}
+        for member in _plain(content["front"])
+    ]
+    return content | {"front": front, "posterior": None}
 
 
 def _checkpoint_from_1(content: Content) -> Content:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from rbfront.data.columns import Column, has_unknown_category
+from rbfront.model.ball_intervals import BallCalibration
 from rbfront.model.findings import SetAside
 from rbfront.model.front import Front, Member
-from rbfront.model.intervals import Calibration
 from rbfront.model.support import Support, is_outside
+from rbfront.model.uncertainty import Spread, spread_of
 from rbfront.network import Predictor
 
 
@@ -61,19 +62,16 @@ class Model:
             return self.classes[outputs.argmax(axis=1)]
         return self._shaped(outputs)
 
-    def std(self, raw: np.ndarray) -> np.ndarray:
-        return self._shaped(self._calibration().std(self.support.novelty(raw)))
+    def std(self, raw: np.ndarray, include_noise: bool = True) -> np.ndarray:
+        return self._shaped(self._spread(raw, include_noise).std)
 
-    def interval(self, raw: np.ndarray, coverage: float) -> tuple[np.ndarray, np.ndarray]:
-        half_width = self.half_width(self.support.novelty(raw), coverage)
-        predicted = self.predict(raw).reshape(half_width.shape)
-        lower, upper = map(self.network.bounded, (predicted - half_width, predicted + half_width))
+    def interval(
+        self, raw: np.ndarray, coverage: float, include_noise: bool = True
+    ) -> tuple[np.ndarray, np.ndarray]:
+        below, above = self._spread(raw, include_noise).reaches(coverage)
+        predicted = self.predict(raw).reshape(below.shape)
+        lower, upper = map(self.network.bounded, (predicted - below, predicted + above))
         return self._shaped(lower), self._shaped(upper)
-
-    def half_width(self, novelty: np.ndarray, coverage: float) -> np.ndarray:
-        """(rows, targets): half the interval, for a caller who already has the rows' novelty."""
-        calibration = self._calibration()
-        return calibration.multiple(coverage) * calibration.std(novelty)
 
     def is_extrapolating(self, raw: np.ndarray) -> np.ndarray:
         return is_outside(self.support.novelty(raw)) | has_unknown_category(self.columns, raw)
@@ -81,12 +79,21 @@ class Model:
     def _shaped(self, values: np.ndarray) -> np.ndarray:
         return values.reshape(len(values) if self.flat else (len(values), len(self.targets)))
 
-    def _calibration(self) -> Calibration:
+    def _spread(self, raw: np.ndarray, include_noise: bool) -> Spread:
         if self.classes is not None:
             raise ValueError("Intervals are for regression. A classifier gives probabilities.")
-        if self.member.calibration is None:
+        if (calibration := self.member.calibration) is None:
             raise ValueError(
                 "Intervals are calibrated on validation residuals, and this network has none. "
                 "Fit with a cv, such as cv=5."
             )
-        return self.member.calibration
+        if not isinstance(calibration, BallCalibration):
+            assert self.front.posterior
+            return spread_of(self.network, calibration, self.front.posterior, raw, include_noise)
+        if not include_noise:
+            raise ValueError(
+                "This model was saved by rbfront 0.1, which did not tell noise from other errors. "
+                "Fit it again."
+            )
+        multiples = list(calibration.multiples.T)
+        return Spread(calibration.std(self.support.novelty(raw)), multiples, multiples)

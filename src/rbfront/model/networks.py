@@ -13,31 +13,37 @@ from rbfront.network.warps import Exp, Log
 
 
 def saved_network(network: Network) -> SavedNetwork:
-    stages, saved = network.coordinates, None
-    if not stages.is_plain:
-        saved = SavedCoordinates(
-            read=stages.read,
-            bends=_saved_warps(stages.bends, SavedLog),
-            splines=stages.splines,
-            matrix=stages.matrix,
-            unwarps=_saved_warps(stages.unwarps, SavedExp),
-        )
     arrays = network.centers, network.radii, network.weights, network.trend
-    return SavedNetwork(*arrays, float(network.roughness), saved)
+    return SavedNetwork(*arrays, float(network.roughness), saved_coordinates(network.coordinates))
 
 
 def network_from(saved: SavedNetwork) -> Network:
-    coordinates = PLAIN
-    if stages := saved.coordinates:
-        coordinates = Coordinates(
-            read=stages.read,
-            bends=_warps_from(stages.bends, Log),
-            splines=stages.splines,
-            matrix=stages.matrix,
-            unwarps=_warps_from(stages.unwarps, Exp),
-        )
     arrays = saved.centers, saved.radii, saved.weights, saved.trend
-    return Network(*arrays, saved.roughness, coordinates)
+    return Network(*arrays, saved.roughness, coordinates_from(saved.coordinates))
+
+
+def saved_coordinates(stages: Coordinates) -> SavedCoordinates | None:
+    if stages.is_plain:
+        return None
+    return SavedCoordinates(
+        read=stages.read,
+        bends=_saved_warps(stages.bends, SavedLog),
+        splines=stages.splines,
+        matrix=stages.matrix,
+        unwarps=_saved_warps(stages.unwarps, SavedExp),
+    )
+
+
+def coordinates_from(stages: SavedCoordinates | None) -> Coordinates:
+    if stages is None:
+        return PLAIN
+    return Coordinates(
+        read=stages.read,
+        bends=_warps_from(stages.bends, Log),
+        splines=stages.splines,
+        matrix=stages.matrix,
+        unwarps=_warps_from(stages.unwarps, Exp),
+    )
 
 
 def _saved_warps(warps: Sequence[Transform], kind: type) -> list[Any]:

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 from msgspec import Meta, Struct
 
+from rbfront.model.ball_intervals import BallCalibration
 from rbfront.model.findings import SetAside
 from rbfront.model.intervals import Calibration
 from rbfront.network.features import TRANSFORMS
@@ -71,11 +72,21 @@ class SavedNetwork(Struct):
     coordinates: SavedCoordinates | None
 
 
-class SavedMember(SavedNetwork):
+class SavedMember(SavedNetwork, omit_defaults=True):
     offset: np.ndarray
     scale: np.ndarray
     errors: Measures
-    calibration: Calibration | None
+    calibration: tuple[Calibration, ...] | None
+    ball_calibration: BallCalibration | None = None
+
+
+class SavedPosterior(Struct):
+    coordinates: SavedCoordinates | None
+    center: np.ndarray
+    spread: np.ndarray
+    roughness: Annotated[float, Meta(ge=0, le=1e100)]
+    points: np.ndarray
+    noise: np.ndarray
 
 
 class SavedSupport(Struct, omit_defaults=True):
@@ -96,6 +107,7 @@ class SavedModel(Struct, omit_defaults=True):
     features: list[SavedFeature]
     chosen: Count
     front: Annotated[list[SavedMember], Meta(min_length=1)]
+    posterior: SavedPosterior | None
     support: SavedSupport
     settings: dict[str, Any]
     history: list[Measures]

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from rbfront.model.front import Front, Member, error_column
-from rbfront.model.intervals import Calibration
 from rbfront.network import Network, Predictor
 from rbfront.network.predictor import row_chunks
 from rbfront.search.base import State
 from rbfront.training.choosing import choose
+from rbfront.training.folds import Fold
 from rbfront.training.handicap import Handicap
 from rbfront.training.preparing import Setup
 from rbfront.training.runs import Run
+from rbfront.training.uncertainty.front import Validation, with_uncertainty
 from rbfront.tuning.losses.classes import logit_scale
 from rbfront.tuning.samples import Samples
 
@@ -52,26 +53,36 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         errors |= report("train", learned, whole)
         del errors["train_se"]
         fitted[network.n_units] = errors["train_error"], float(abs(learned - whole.targets).max())
-        calibration = None
         if unseen is not None:
             row_losses[network.n_units] = loss.row_losses(unseen, validation.targets)
+            validated[network.n_units] = unseen  # Each fold has its own posterior, and no handicap.
             unseen = handicap.removed(unseen, learned - whole.targets)
             errors |= report("validation", unseen, validation)
-            if loss.has_noise:
-                residuals, weights = (validation.targets - unseen).T, validation.weights
-                calibration = Calibration.of(residuals, setup.novelty, weights, scaler.scale)
         scaling = scaler.offset, scaler.scale * factor
         predictor = Predictor(
             len(data.columns), scaler.features, network, *scaling, loss.softmax, setup.bounds
         )
-        return Member(predictor, errors, calibration)
+        return Member(predictor, errors)
 
     handicap = Handicap(setup, states)
     fitted: dict[int, tuple[float, float]] = {}
     row_losses: dict[int, np.ndarray] = {}
+    validated: dict[int, np.ndarray] = {}
     members = [measure(networks[size]) for size in sorted(networks)]
     chosen = choose(setup, states[0], fitted, row_losses, validation)
-    return Front(tuple(members), chosen)
+    front = Front(tuple(members), chosen)
+    if not (loss.has_noise and validated):
+        return front
+    folds = [Fold(run.training, run.held_out) for run in runs[1:]]  # type: ignore[arg-type]
+    evidence = Validation(whole, folds, validation, validated, handicap.level_share)
+    return with_uncertainty(front, evidence, _dense_network(setup, states[0]), setup.settings.exact)
+
+
+def _dense_network(setup: Setup, state: State) -> Network | None:
+    """The largest whose units share the radii that the marginal likelihood chose."""
+    front = setup.settings.search.front(state)
+    sizes = [size for size in front if setup.problem.hints and len(front[size].radii) < size]
+    return front[max(sizes)] if sizes else None
 
 
 def _validation_outputs(

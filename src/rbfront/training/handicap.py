@@ -37,6 +37,11 @@ class Handicap:
             for run, front, share in zip(self._folds, fronts, self._shares, strict=True)
         ]
 
+    @property
+    def level_share(self) -> float:
+        """What is left of a fold's squared error once it has every level, or 0 off a grid."""
+        return self._shares[0] if self._between_levels else 0.0
+
     def removed(self, unseen: np.ndarray, misses: np.ndarray) -> np.ndarray:
         """Move (outputs, held-out rows) towards the targets. `misses` are training residuals."""
         if min(self._shares) == 1:

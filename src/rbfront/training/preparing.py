@@ -85,8 +85,6 @@ class Setup:
         elif settings.learns_coordinates:
             features = tuple(self._as_warped(feature, raw[typical]) for feature in features)
         self.support = Support.of(features, raw[typical], rng)
-        novelties = (self.support.novelty(raw[fold.held_out]) for fold in folds)
-        self.novelty = np.concatenate([np.zeros(0), *novelties])  # Of held-out rows, fold by fold
 
         self.problem = self._pose(self.scaler.samples(data, rows), folds, rng)
         search.check(self.problem)

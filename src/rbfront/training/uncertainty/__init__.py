@@ -1,0 +1,1 @@
+"""Learning how far each network errs: one posterior, and a calibration for each size."""
