@@ -7,6 +7,7 @@ The files were written by version 0.1.0, and must never be written again by a la
 
 import json
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -70,6 +71,16 @@ def search(name, checkpoint):
     return estimator.fit(rows[["a", "b"]], rows["hill"])
 
 
+def skewed_search(checkpoint):
+    """Version 0.1.0 read `tail` through an asinh."""
+    rows = table()[:N_TRAINING]
+    estimator = RBFRegressor(**SEARCHES["memetic"], checkpoint=checkpoint, random_state=0)
+    return estimator.fit(rows[["a", "b", "tail", "kind"]], rows["y"])
+
+
+FINISHED = {"finished": partial(search, "memetic"), "skewed": skewed_search}
+
+
 def _new_table():
     rng, n = np.random.default_rng(0), N_TRAINING + 6
     a, b = rng.uniform(-1, 1, (2, n))
@@ -111,6 +122,10 @@ def _write():
     X = np.array([[1.0], [2.0]] * 30) * (1 + np.arange(60)[:, None] * 2.0**-52)
     model = RBFRegressor(effort=0.1, max_units=1, cv=None, random_state=0)
     model.fit(X, X[:, 0] ** 2 + 0.1 * np.sin(np.arange(60))).save(FILES / "no_extent.json")
+
+    for name, fit in FINISHED.items():
+        (path := FILES / f"{name}.checkpoint").unlink(missing_ok=True)
+        fit(path)
 
     write = Checkpoint.write
     for name in SEARCHES:

@@ -7,8 +7,9 @@ from pkgutil import resolve_name
 import numpy as np
 import pandas as pd
 import pytest
+from estimators.fronts import assert_same_fit
 from numpy.testing import assert_allclose, assert_array_equal
-from released.cases import FILES, N_TRAINING, SEARCHES, answers, search, table
+from released.cases import FILES, FINISHED, N_TRAINING, SEARCHES, answers, search, table
 
 from rbfront import RBFClassifier, RBFForecaster, RBFRegressor, load, report
 from rbfront.search import MOEA, DifferentialEvolution, Memetic, Newrb
@@ -65,6 +66,18 @@ def test_a_checkpoint_resumes(name, tmp_path):
     assert (len(model.history_) > len(before)) != saved["finished"]
     rows = table()[:N_TRAINING]
     assert model.score(rows[["a", "b"]], rows["hill"]) > 0.6  # A plane scores under 0.3.
+
+
+@pytest.mark.parametrize("name", FINISHED)
+def test_a_finished_checkpoint_carries_on_as_a_warm_start(name, tmp_path):
+    path = shutil.copy(FILES / f"{name}.checkpoint", tmp_path)
+    saved = parsed(FILES / f"{name}.checkpoint")["states"][0][0]
+    before, model = pd.DataFrame(saved["history"]), FINISHED[name](path)
+    assert saved["finished"] and len(model.history_) > len(before)
+    pd.testing.assert_frame_equal(model.history_[list(before)][: len(before)], before)
+    warm, cold = (fit.front_.to_frame().validation_error for fit in (model, FINISHED[name](None)))
+    assert warm.min() < 1.5 * cold.min()
+    assert_same_fit(FINISHED[name](path), model)  # The file is now of today's format, and done.
 
 
 NAMES = {
