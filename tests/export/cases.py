@@ -180,6 +180,24 @@ def fitted(noise=0.0, classify=False):
     return Case(estimator.model_, estimator.to_raw(X)[:N_ROWS])
 
 
+@cache
+def _default_fit(kind):
+    rng = np.random.default_rng(7)
+    X = rng.uniform(1, 4, (1600 if kind == "long" else 60, 3))
+    y = np.sin(X[:, 0] - X[:, 1]) + X[:, 2] ** 0.5 + 0.3 * rng.normal(size=len(X))
+    if kind == "exact":  # It has every warp, and the largest weights.
+        y = np.exp(np.sin(np.log(X) @ [1, -2, 1]) + np.log(X[:, 0]))
+    estimator = (RBFClassifier if kind == "classes" else RBFRegressor)(effort=0.01, cv=None)
+    return estimator.set_params(random_state=0).fit(X, y > 1.5 if kind == "classes" else y)
+
+
+def by_default(kind, place):
+    """The member at a `place` on a default front, on rows in and around the training ones."""
+    estimator = _default_fit(kind)
+    raw = np.random.default_rng(8).uniform(0.5, 4.5, (N_ROWS, 3))
+    return Case(estimator.select(estimator.front_.sizes[place]).model_, raw)
+
+
 _BUILDERS = {
     "spheres": lambda: numeric(5, 3, trend="constant", spheres=True, offset=50.0, scale=7.0),
     "no trend": lambda: numeric(1, 1, trend="none"),
@@ -215,6 +233,10 @@ _BUILDERS = {
     "clean fit": fitted,
     "noisy fit": lambda: fitted(0.1),
     "fitted classifier": lambda: fitted(0.1, classify=True),
+    "small default": lambda: by_default("exact", 3),
+    "dense default": lambda: by_default("exact", -1),
+    "dense default classifier": lambda: by_default("classes", -1),
+    "default on many rows": lambda: by_default("long", 6),
     "largest": lambda: numeric(500, 200, 26, spheres=True, classes=np.arange(26)),
 }
 NAMES = tuple(_BUILDERS)

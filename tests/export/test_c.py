@@ -82,8 +82,8 @@ def test_single_precision_states_the_error_that_gcc_gives(library, name):
     case = case_named(name)
     actual = case.error(run(library[f"{prefix(name, 'single')}_predict"], case, np.float32))
     # A libm need not round correctly, and where weights cancel its last bit shows.
-    # The fitted classifier's whole error is a few such bits.
-    last_bits = 4 * np.finfo(np.float32).eps.item() if name == "fitted classifier" else 1e-9
+    # A fitted classifier's whole error is a few such bits.
+    last_bits = 4 * np.finfo(np.float32).eps.item() if "classifier" in name else 1e-9
     assert stated_error(in_single(name)) == pytest.approx(actual, rel=0.3, abs=last_bits)
 
 
