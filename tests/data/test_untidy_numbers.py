@@ -6,6 +6,7 @@ from sklearn.linear_model import LassoCV, RidgeCV
 
 X, y = hill_samples()
 NEW = hill_samples(400, seed=1)[0]
+DEFAULTS = {"max_units": None, "cv": "auto", "effort": 1}
 GOOD = 2 * NOISE  # The best plane's error is ten times the noise.
 
 
@@ -23,6 +24,11 @@ def test_units_do_not_matter(scale, offset):
 def test_repeated_rows_with_equal_targets():
     model = regressor(cv=2).fit(np.tile(X, (3, 1)), np.tile(y, 3))
     assert rmse(model.predict(NEW), hill(NEW)) < GOOD
+
+
+def test_copies_of_noisy_rows_do_not_pass_for_exact_data():
+    model = regressor(cv=2, max_units=None).fit(np.tile(X, (3, 1)), np.tile(y, 3))
+    assert rmse(model.predict(NEW), hill(NEW)) < NOISE  # One copy gives half of it.
 
 
 def test_repeated_rows_with_conflicting_targets_give_their_mean():
@@ -122,7 +128,8 @@ def test_targets_on_very_different_scales_are_all_fitted():
 
 
 @pytest.mark.parametrize("kind", ["step", "outlier", "noise", "clusters"])
-def test_no_wild_values_between_training_rows(kind):
+@pytest.mark.parametrize("params", [{"max_units": 8, "cv": 3}, DEFAULTS], ids=["small", "default"])
+def test_no_wild_values_between_training_rows(params, kind):
     rng = np.random.default_rng(3)
     x = rng.uniform(0, 1, 40)
     if kind == "clusters":
@@ -133,7 +140,7 @@ def test_no_wild_values_between_training_rows(kind):
         "noise": rng.normal(size=40),
         "clusters": np.sin(6 * x) + 0.1 * rng.normal(size=40),
     }[kind]
-    model = regressor(max_units=8, cv=3).fit(x[:, None], target)
+    model = regressor(**params).fit(x[:, None], target)
     grid = np.linspace(-0.5, 1.5, 8000)[:, None]
     predicted = model.predict(grid[~model.is_extrapolating(grid)])
     margin = 0.5 * np.ptp(target)

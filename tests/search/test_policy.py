@@ -9,10 +9,13 @@ from rbfront.network import Network
 from rbfront.search.base import Problem, State
 from rbfront.search.memetic.policy import Policy
 from rbfront.search.memetic.schedule import Evidence, Memory, Spent, ladder
+from rbfront.tuning.hints import Hints
 from rbfront.tuning.losses.log_loss import LogLoss
 from rbfront.tuning.samples import Samples
 
 GROWN = (Spent(1.0, 0.0, 5e7),) * 2
+HINTS = Hints(np.ones(3, bool), np.zeros(3), np.ones(1, bool), np.zeros(1))
+LONG = {"rows": 5000, "hints": HINTS}
 FLAT = dict.fromkeys(range(9), 0.5)
 FALLING = {size: 0.5 * 0.9**size for size in range(9)}
 
@@ -22,12 +25,16 @@ def problem(rows=1000, inputs=3, classes=False, **settings):
     return Problem(replace(samples, loss=LogLoss()) if classes else samples, **settings)
 
 
-def plan(errors, rounds=GROWN, off=None, first_generation=0, **settings):
-    elites = {
-        m: Network(np.zeros((m, 3)), np.ones((m, 1)), np.zeros((m, 1)), np.zeros((0, 1)))
-        for m in errors
-    }
-    state = State(elites, memory=Memory(rounds=rounds), first_generation=first_generation)
+def network(m):
+    return Network(np.zeros((m, 3)), np.ones((m, 1)), np.zeros((m, 1)), np.zeros((0, 1)))
+
+
+def plan(errors, rounds=GROWN, off=None, first_generation=0, dense=None, **settings):
+    """`dense` is the error of a dense network, if there is one."""
+    elites, memory = {m: network(m) for m in errors}, Memory(rounds=rounds)
+    state = State(elites, memory=memory, first_generation=first_generation)
+    if dense:
+        state, errors = replace(state, population=(network(0), network(800))), errors | {800: dense}
     seen = Evidence(problem(**settings), state, {m: error**2 for m, error in errors.items()})
     return Policy(**{off: False} if off else {}).plan(seen)
 
@@ -100,3 +107,48 @@ def test_on_many_rows_breeding_alternates_with_growth():
 def test_a_warm_start_first_refits_what_it_has():
     warm = plan(FALLING, first_generation=len(GROWN))
     assert warm.sizes[-1] == 8 and not (warm.breeding or warm.last)
+
+
+def test_a_dense_regressor_teaches_on_few_rows():
+    short = {"rows": 400, "hints": HINTS}
+    assert plan(FLAT, **short).taught and Policy().first_plan(problem(**short)).taught
+    for other in (
+        {"hints": None},
+        LONG,
+        {"classes": True},
+        {"regularization": 0},
+        {"off": "teach"},
+    ):
+        assert not plan(FLAT, **short | other).taught
+
+
+def test_a_flat_front_grows_on_while_a_dense_regressor_is_better():
+    assert plan(FLAT, dense=0.3).sizes[-1] > 8
+    for other in ({"dense": 0.49}, {"classes": True}, {"off": "catch_up"}):
+        assert plan(FLAT, **{"dense": 0.3} | other).sizes[-1] == 8
+
+
+def test_on_many_rows_the_size_doubles_while_that_pays():
+    assert plan(FLAT, **LONG).stride == 32
+    assert plan(FLAT | {32: 0.4}, **LONG).stride == 64
+    assert plan(FLAT | {32: 0.4}, **LONG, max_units=45).stride == 45
+    assert not plan(FLAT | {32: 0.4, 64: 0.4}, **LONG).stride
+    for other in ({"rows": 400}, {"hints": None}, {"dense": 0.005}, {"off": "stride"}):
+        assert not plan(FLAT, **LONG | other).stride
+
+
+def test_beside_a_teacher_strides_go_on_only_if_the_first_beats_it():
+    first = plan(FLAT, hints=HINTS, dense=0.4)
+    assert first.stride == 32 and not first.taught
+    ahead, level = (plan(FLAT | {32: error}, hints=HINTS, dense=0.4) for error in (0.3, 0.4))
+    assert ahead.stride == 64 and not ahead.taught
+    assert level.thin == 32 and level.taught and not level.stride
+
+
+def test_after_the_strides_the_sizes_under_the_best_are_thinned_from_it():
+    strode = FLAT | {32: 0.4, 64: 0.3, 120: 0.3}
+    thinning = plan(strode, **LONG)
+    assert thinning.thin == 64
+    assert thinning.sizes == (*range(9), 10, 12, 16, 20, 25, 32, 40, 50, 64, 120)
+    assert plan(dict.fromkeys(thinning.sizes, 0.45) | strode, **LONG).last
+    assert plan(strode, **LONG, min_units=100).thin == 120
