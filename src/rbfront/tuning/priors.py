@@ -56,7 +56,7 @@ class Priors:
     strength: float = 1.0
     clean: bool = False
     least_noise: float = 0.0
-    lent: Coordinates = PLAIN  # A map is drawn to this one's, or else to the identity.
+    lent: Coordinates = PLAIN  # A map is drawn to this one's or the identity, the nearer.
 
     def objective(
         self, samples: Samples, start: Network, loss: float
@@ -122,10 +122,13 @@ class Priors:
         self, coordinates: Coordinates
     ) -> list[tuple[np.ndarray, float, np.ndarray, float]]:
         """For the splines and the map: an anchor, a count, a total for each row, and its least."""
+        if coordinates is PLAIN:
+            return []
         splines, matrix, lent = coordinates.splines, coordinates.matrix, self.lent.matrix
+        anchors = [a for a in (np.eye(*matrix.shape), lent) if a.shape == matrix.shape]
         stages = (
             (splines, np.zeros(splines.shape), _SPLINE_SPREAD),
-            (matrix, lent if lent.shape == matrix.shape else np.eye(*matrix.shape), _MAP_SPREAD),
+            (matrix, min(anchors, key=lambda anchor: np.linalg.norm(matrix - anchor)), _MAP_SPREAD),
         )
         terms = []
         for values, anchor, typical in stages:

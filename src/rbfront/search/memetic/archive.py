@@ -40,7 +40,11 @@ class Archive:
         self.policy, self.problem, self.plan = policy, problem, round.plan
         self.rng, self.clock, self.elites = round.rng, round.clock, dict(state.elites)
         self.losses = dict(zip(sorted(self.elites), (state.memory or Memory()).losses, strict=True))
-        self.samples, self.lent = problem.samples, loan.coordinates
+        self.samples, self.lent, self.has_dense = (
+            problem.samples,
+            loan.coordinates,
+            bool(loan.dense),
+        )
         self._lesson = lesson_of(problem, loan) if self.plan.taught and loan.dense else None
         self.work, self.children, noise = 0.0, 0, policy.least_noise(self.plan)
         self.priors = Priors(problem.prior_strength, self.plan.clean, noise, self.lent)

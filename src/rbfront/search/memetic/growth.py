@@ -11,6 +11,7 @@ from rbfront.network.clusters import cluster_means
 from rbfront.network.coordinates import Coordinates
 from rbfront.search.base import Problem
 from rbfront.search.memetic.archive import Archive
+from rbfront.tuning.dense.bending import even_warps
 
 _STRIDE_STEPS, _THINNING_STEPS = 60, 30
 _SCATTERED_RADIUS, _SCATTERED_ROUGHNESS = 0.3, 5.0
@@ -89,12 +90,16 @@ def thin(archive: Archive) -> None:
 
 def _scattered(archive: Archive, size: int) -> Network:
     """Narrow, rough units on clusters of rows, with every shared stage that the rows can bear."""
-    start = empty(archive.problem, archive.lent)
+    lent = archive.lent
+    if archive.has_dense:  # It is to rival the dense network, and so shares none of its guesses.
+        bends = even_warps(archive.samples.bent(Coordinates(lent.read)))
+        lent = Coordinates(lent.read, bends, unwarps=lent.unwarps)
+    start = empty(archive.problem, lent)
     coordinates, d, inputs = start.coordinates, start.n_inputs, archive.samples.inputs
     bearable = min(archive.samples.n_rows // _ROWS_A_SHARED_PARAMETER, _MOST_SHARED)
-    if not coordinates.splines.size and (degree := min(_DEGREE, bearable // d)) >= 3:
+    if (degree := min(_DEGREE, bearable // d)) >= 3:
         coordinates = replace(coordinates, splines=np.zeros((d, degree)))
-    if not coordinates.matrix.size and 1 < d * d <= bearable:
+    if 1 < d * d <= bearable:
         coordinates = replace(coordinates, matrix=np.eye(d))
     points = coordinates.mapped(coordinates.warped(inputs[:, : 64 * size])).T
     centers = np.resize(cluster_means(points, size), (size, points.shape[1]))

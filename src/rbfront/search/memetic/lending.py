@@ -76,6 +76,8 @@ def _for_values(
             return learner.evened(_few(learner, glance).bends.read if mostly_idle(samples) else ())
     plain = glance if closer else learner.widened(glance)
     plain = learner.pruned(plain) if wide else plain
+    if len(plain.bends.read) > 3 * _WIDE and plain.left_out_loss > _NOISY:
+        return learner.process(plain)  # So many warps would cost much, and fit only the noise.
     warped = learner.warped(plain)
     # With rows to spare, units may find a use for an input that the dense network has none for.
     spare = samples.n_rows > _ROWS_TO_SPARE and not wide and warped.left_out_loss > _NOISY / 10

@@ -10,7 +10,7 @@ import numpy as np
 
 from rbfront.network.transforms import Linear, Transform
 from rbfront.network.warps import Exp, Log
-from rbfront.tuning.samples import FEWEST_LEVELS
+from rbfront.tuning.samples import FEWEST_LEVELS, Samples
 
 MOST_BEND = 32.0
 _LEAST_BEND = 1e-4  # Under it, the pole is so far away that the logarithm loses its digits.
@@ -115,6 +115,12 @@ class Bender:
         rows = np.hstack([pole, reach, gain, shift, size]).tolist()
         curved = self.bendable.ravel()
         return [tuple(row) if kept else None for row, kept in zip(rows, curved, strict=True)]
+
+
+def even_warps(samples: Samples) -> tuple[Transform, ...]:
+    """Warps that need no targets: they spread skewed inputs evenly."""
+    bender = Bender(samples.inputs[:, :4096], samples.inputs, samples.warpable)
+    return bender.warps(bender.apply(bender.even()), least=0.5)
 
 
 def _mean(rows: np.ndarray) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from rbfront.network.coordinates import Coordinates
 from rbfront.tuning.clock import Clock
 from rbfront.tuning.dense import groups as make
-from rbfront.tuning.dense.bending import Bender
+from rbfront.tuning.dense.bending import Bender, even_warps
 from rbfront.tuning.dense.blocks import blocks_of
 from rbfront.tuning.dense.descent import Groups, Hypothesis, descend
 from rbfront.tuning.dense.inducing import Process
@@ -38,12 +38,11 @@ class Learner:
         self._samples = replace(samples, targets=targets)
         # Bending a target centres it, which would add a bias.
         self._free_targets = hints.free_targets & (samples.trend != "none")
-        self._bender = Bender(samples.inputs[:, :4096], samples.inputs, samples.warpable)
-        self._even = self._bender.even()
+        self._even = Bender(samples.inputs[:, :4096], samples.inputs, samples.warpable).even()
 
     def evened(self, read: tuple[int, ...] = ()) -> Coordinates:
-        """Bends that need no targets: they spread skewed inputs evenly."""
-        bends = self._bender.warps(self._bender.apply(self._even), least=0.5)
+        """Coordinates for which nothing is fitted."""
+        bends = even_warps(self._samples)
         return Coordinates(
             read, tuple(bends[k] for k in read or range(len(bends))), unwarps=self._hints.unwarps
         )
