@@ -67,7 +67,7 @@ class Coordinates:
 
     def is_akin(self, other: "Coordinates") -> bool:
         """Whether they differ at most in what tuning moves, so that units can pass between them."""
-        same = (self.read, self.bends) == (other.read, other.bends)
+        same = (self.read, self.bends, self.unwarps) == (other.read, other.bends, other.unwarps)
         return same and self.matrix.shape == other.matrix.shape
 
     def warps(self, k: int) -> tuple[Transform, ...]:

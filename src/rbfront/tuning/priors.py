@@ -1,10 +1,9 @@
 """Priors that keep a network smooth, with a strength that follows the noise.
 
 A network's score is like twice its negative log posterior, with the variances of the noise, the
-weights, the slopes, each input's reciprocal radii, each spline and the map integrated out. Each
-variance leaves a term count * log(total). Fixing the variances at their current estimates,
-total / count, bounds the score from above by the objective that `Fit` minimises, so descent and
-re-estimation alternate.
+weights, the slopes and each input's reciprocal radii integrated out. Each variance leaves a term
+count * log(total). Fixing the variances at their current estimates, total / count, bounds the
+score from above by the objective that `Fit` minimises, so descent and re-estimation alternate.
 """
 
 import math
@@ -27,7 +26,7 @@ _PARAMETER_DISCOUNT = 0.4
 # Slopes that outnumber the rows interpolate them. With no noise, rounding would pick among them.
 _LEAST_WIDE_NOISE = 1e-7
 _MOST_CROWDING = 0.7  # Parameters a row
-_SPLINE_SPREAD, _MAP_SPREAD = 0.05, 0.15  # Of an entry, before the rows say otherwise
+_SPLINE_SPREAD, _MAP_SPREAD = 0.08, 0.25  # Of an entry
 _CHARGE = 2.0  # For each of their entries, as in Akaike's criterion
 
 
@@ -56,7 +55,7 @@ class Priors:
     strength: float = 1.0
     clean: bool = False
     least_noise: float = 0.0
-    lent: Coordinates = PLAIN  # A map is drawn to this one's or the identity, the nearer.
+    lent: Coordinates = PLAIN  # By the dense network
 
     def objective(
         self, samples: Samples, start: Network, loss: float
@@ -80,13 +79,13 @@ class Priors:
         parts, samples, m = _Parts.of(fit), fit.samples, fit.n_units
         score = fit.loss
         if samples.loss.has_noise:
-            score = _evidence(parts) * math.log(self._noise(samples, score / samples.n_rows))
+            noise = self._noise(samples, score / samples.n_rows) * samples.stretch
+            score = _evidence(parts) * math.log(noise)
         prior = sum(count * float(np.log(total).sum()) for count, total in _terms(parts))
         prior += float(np.vdot(fit.weights[:m], fit.weights[:m])) / _LARGE_WEIGHT**2
         geometry = _geometry(parts, 1.0, np.zeros(parts.n_dimensions))
+        geometry = self._with_shared(geometry, parts.coordinates, 1.0)
         prior += penalize(fit.point, fit.layout, geometry, np.empty(len(fit.point)))
-        for _, count, total, least in self._shared_terms(parts.coordinates):
-            prior += count * float(np.log(total / least).sum())
         score += self._strength(parts) * prior + _CHARGE * len(fit.penalty.anchor)
         return score if math.isfinite(score) and math.isfinite(fit.value) else math.inf
 
@@ -109,34 +108,24 @@ class Priors:
         ridge[:m] = units + noise / _LARGE_WEIGHT**2
         ridge[m : m + 1] = noise * _BIAS_PRECISION
         penalty = _geometry(parts, noise, sharpness)
-        if terms := self._shared_terms(parts.coordinates):
-            stiffness = [noise * count / total + 0 * anchor for anchor, count, total, _ in terms]
-            anchors = [term[0] for term in terms]
-            penalty = penalty._replace(
-                stiffness=np.concatenate(stiffness, axis=None),
-                anchor=np.concatenate(anchors, axis=None),
-            )
-        return ridge, penalty
+        return ridge, self._with_shared(penalty, parts.coordinates, noise)
 
-    def _shared_terms(
-        self, coordinates: Coordinates
-    ) -> list[tuple[np.ndarray, float, np.ndarray, float]]:
-        """For the splines and the map: an anchor, a count, a total for each row, and its least."""
-        if coordinates is PLAIN:
-            return []
-        splines, matrix, lent = coordinates.splines, coordinates.matrix, self.lent.matrix
-        anchors = [a for a in (np.eye(*matrix.shape), lent) if a.shape == matrix.shape]
-        stages = (
-            (splines, np.zeros(splines.shape), _SPLINE_SPREAD),
-            (matrix, min(anchors, key=lambda anchor: np.linalg.norm(matrix - anchor)), _MAP_SPREAD),
+    def _with_shared(self, penalty: Penalty, coordinates: Coordinates, noise: float) -> Penalty:
+        """Splines and a map are drawn to those that were lent, or to none, whichever is nearer."""
+        splines, matrix = coordinates.splines, coordinates.matrix
+        if not (splines.size or matrix.size):
+            return penalty
+        anchors = (
+            _nearest(splines, np.zeros(splines.shape), self.lent.splines),
+            _nearest(matrix, np.eye(*matrix.shape), self.lent.matrix),
         )
-        terms = []
-        for values, anchor, typical in stages:
-            if values.size:
-                squares = ((values - anchor) ** 2).sum(axis=1, keepdims=True)
-                count, least = values.shape[1], values.shape[1] * typical**2
-                terms.append((anchor, count, squares + least, least))
-        return terms
+        spreads = np.repeat([_SPLINE_SPREAD, _MAP_SPREAD], [splines.size, matrix.size])
+        return penalty._replace(stiffness=noise / spreads**2, anchor=np.append(*anchors))
+
+
+def _nearest(values: np.ndarray, *anchors: np.ndarray) -> np.ndarray:
+    alike = (anchor for anchor in anchors if anchor.shape == values.shape)
+    return min(alike, key=lambda anchor: float(np.linalg.norm(values - anchor)))
 
 
 def _determined(parts: _Parts) -> float:

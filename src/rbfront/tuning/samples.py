@@ -29,6 +29,7 @@ class Samples:
     smoothing: np.ndarray | None = None  # The share of every row's label that goes to each class
     # Whether each input may be warped. By default none may.
     warpable: np.ndarray = field(default_factory=lambda: np.zeros(0, bool))
+    stretch: float = 1.0  # What unwarping does to a typical squared error
 
     def __post_init__(self) -> None:
         for name in ("inputs", "targets", "weights"):  # One layout, so one compilation.
@@ -106,7 +107,9 @@ class Samples:
         if inputs is self.inputs and targets is self.targets:
             return self
         warpable = self.warpable[list(coordinates.read) or slice(None)]
-        return replace(self, inputs=inputs, targets=targets, warpable=warpable)
+        slopes = coordinates.unwarp_slopes(targets) if coordinates.unwarps else 1.0
+        stretch = float(np.exp(np.mean(np.log(np.square(slopes) + 1e-300))))
+        return replace(self, inputs=inputs, targets=targets, warpable=warpable, stretch=stretch)
 
     def mean(self, values: np.ndarray) -> np.ndarray:
         return values @ self.weights / self.weights.sum()
@@ -117,7 +120,7 @@ class Samples:
 
     def take(self, rows: np.ndarray | slice) -> "Samples":
         parts = self.inputs[:, rows], self.targets[:, rows], self.weights[rows]
-        return Samples(*parts, self.trend, self.loss, self.smoothing, self.warpable)
+        return Samples(*parts, self.trend, self.loss, self.smoothing, self.warpable, self.stretch)
 
 
 def tempered(weights: np.ndarray, share: float = 0.01) -> np.ndarray:

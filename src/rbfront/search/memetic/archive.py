@@ -4,8 +4,6 @@ import math
 from dataclasses import replace
 from functools import cached_property
 
-import numpy as np
-
 from rbfront.network import Network
 from rbfront.network.coordinates import Coordinates
 from rbfront.search.base import Problem, Round, State
@@ -32,6 +30,11 @@ def rows_for(samples: Samples, n_units: int) -> int:
     return min(samples.n_rows, max(_FEWEST_ROWS, _ROWS_A_PARAMETER * params, for_rarest))
 
 
+def loss_of(fit: Fit) -> float:
+    """On the targets' own scale, so that networks with different unwarps compare."""
+    return fit.mean_loss * fit.samples.stretch
+
+
 class Archive:
     def __init__(
         self, policy: Policy, problem: Problem, state: State[Memory], round: Round[Plan], loan: Loan
@@ -45,30 +48,36 @@ class Archive:
             loan.coordinates,
             bool(loan.dense),
         )
+        if loan.dense and 0 < loan.loss < (3 * policy.precise) ** 2:  # Known before the first plan
+            self.plan = replace(self.plan, clean=True)
         self._lesson = lesson_of(problem, loan) if self.plan.taught and loan.dense else None
+        # On exact rows a teacher gives the first sizes a start, but would hold the later ones back.
+        if self._lesson and self._lesson.is_exact and state.generations_done:
+            self._lesson = None
         self.work, self.children, noise = 0.0, 0, policy.least_noise(self.plan)
         self.priors = Priors(problem.prior_strength, self.plan.clean, noise, self.lent)
         self._scores: dict[int, float] = {}
         self._trusts: dict[int, float] = {}  # Fixed for the round, so that scores compare
         self._bent: dict[tuple[object, ...], Samples] = {}
+        self.last_raced: Fit | None = None
         self._newest: tuple[Network, Fit] | None = None
 
     def start(self, network: Network, size: int | None = None) -> Fit:
         """A fit of `network`, on the rows and with the noise of the elite of `size`."""
         size = network.n_units if size is None else size
-        if network.coordinates.unwarps != self.lent.unwarps:  # Scores must be on one scale.
-            coordinates = replace(network.coordinates, unwarps=self.lent.unwarps)
-            network = replace(network, coordinates=coordinates)
         nearest = min(self.losses, key=lambda other: abs(other - size), default=0)
         loss = self.losses.get(nearest, 1.0)
-        fit = self.priors.fit(self._samples_for(size, loss, network.coordinates), network, loss)
+        samples = self._samples_for(size, loss, network.coordinates)
+        fit = self.priors.fit(samples, network, loss / samples.stretch)
         self.work += 4 * fit.work_done  # With the operator that it will be handed to
         return fit
 
     def _samples_for(self, size: int, loss: float, coordinates: Coordinates) -> Samples:
         lesson, rows = self._lesson, rows_for(self.samples, size)
         trust = self._trusts.setdefault(size, lesson.trust(loss)) if lesson else 0.0
-        if (key := (rows, trust, coordinates.read, coordinates.bends)) not in self._bent:
+        if (
+            key := (rows, trust, coordinates.read, coordinates.bends, coordinates.unwarps)
+        ) not in self._bent:
             samples = lesson.weighted(trust) if lesson else self.samples.take(slice(rows))
             self._bent = dict(list(self._bent.items())[-_REMEMBERED_SAMPLES:])
             self._bent[key] = samples.bent(coordinates)
@@ -77,11 +86,6 @@ class Archive:
     def resized(self, network: Network, size: int, temperature: float = 0.0) -> Network:
         if network.n_units == size:
             return network
-        lent = self.lent
-        if not network.n_units and lent.matrix.size and network.coordinates.read == lent.read:
-            none = np.ones((0, len(lent.matrix)))  # The trend alone had no use for the map.
-            coordinates = replace(network.coordinates, matrix=lent.matrix)
-            network = replace(network, centers=none, radii=none, coordinates=coordinates)
         fit = self._newest[1] if self._newest and self._newest[0] is network else None
         fit = fit or self.start(network, size)
         if network.n_units < size:
@@ -110,7 +114,7 @@ class Archive:
         size, policy, guard = child.n_units, self.policy, self._guard
         if size in self.elites and size not in self._scores:
             fit = self._as_it_stands(self.elites[size])
-            self._scores[size], self.losses[size] = self.priors.score(fit), fit.mean_loss
+            self._scores[size], self.losses[size] = self.priors.score(fit), loss_of(fit)
         to_beat = self._scores.get(size, math.inf)
         fit = self.start(child)
         self.children += 1
@@ -122,6 +126,7 @@ class Archive:
             hopeless = policy.drop_hopeless and score - to_beat > policy.hope * (earlier - score)
             if stop.is_final or hopeless or self.work > until or self.clock.expired:
                 break
+        self.last_raced = fit
         if rivalled and not score < to_beat:
             return False
         network = fit.network()
@@ -133,7 +138,7 @@ class Archive:
                 return False
         else:
             self._newest = network, fit
-        self.elites[size], self.losses[size] = network, fit.mean_loss
+        self.elites[size], self.losses[size] = network, loss_of(fit)
         if rivalled:
             self._scores[size] = score
         return score < to_beat - policy.real_gain
@@ -147,6 +152,6 @@ class Archive:
 
     @cached_property
     def _guard(self) -> Guard | None:
-        if self.problem.probes is None or not self.policy.guard or self._lesson:
+        if self.problem.probes is None or not self.policy.guard:
             return None
         return Guard(self.problem.probes, self.problem.samples, self.elites[0])

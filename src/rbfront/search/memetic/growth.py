@@ -10,7 +10,7 @@ from rbfront.network import Network
 from rbfront.network.clusters import cluster_means
 from rbfront.network.coordinates import Coordinates
 from rbfront.search.base import Problem
-from rbfront.search.memetic.archive import Archive
+from rbfront.search.memetic.archive import Archive, loss_of
 from rbfront.tuning.dense.bending import even_warps
 
 _STRIDE_STEPS, _THINNING_STEPS = 60, 30
@@ -38,31 +38,38 @@ def refit(archive: Archive) -> None:
         before = fit.value
         if archive.tune(fit).is_final and math.isclose(fit.value, before, rel_tol=1e-2):
             break
-    archive.elites[0], archive.losses[0] = fit.network(), fit.mean_loss
+    archive.elites[0], archive.losses[0] = fit.network(), loss_of(fit)
     for size, elite in earlier.items():
         if size:
             archive.race(elite, 2)
-    if any(not lent.is_akin(elite.coordinates) for size, elite in earlier.items() if size):
-        rival = archive.elites[0]  # The new coordinates may serve better.
-        for size in sorted(earlier)[1 : archive.policy.first_sizes + 1]:
-            archive.race(archive.resized(rival, size), 3)
-            rival = archive.elites[size]
+    hints = archive.problem.hints
+    if hints and lent.n_params and archive.samples.loss.has_noise:
+        # Learned coordinates hurt where the axes were right, so plain ones stay in the race.
+        if archive.policy.race_plain and archive.has_dense:
+            _sprout(archive, Coordinates(lent.read, unwarps=hints.unwarps))
+        _sprout(archive, lent)
 
 
-def regrow(archive: Archive) -> None:
-    """Grow the front again. An earlier elite stays only if time runs out."""
-    elites, losses = archive.elites, archive.losses
-    archive.elites, archive.losses = {0: elites[0]}, {0: losses[0]}
-    extend(archive)
-    archive.elites, archive.losses = elites | archive.elites, losses | archive.losses
+def _sprout(archive: Archive, coordinates: Coordinates) -> None:
+    """Race the first sizes of a line that starts from nothing in these coordinates."""
+    network = empty(archive.problem, coordinates)
+    for size in archive.plan.sizes[1 : archive.policy.first_sizes + 1]:
+        if archive.clock.expired:
+            return
+        archive.race(archive.resized(network, size), _stages(archive))
+        assert archive.last_raced is not None
+        network = archive.last_raced.network()
+
+
+def _stages(archive: Archive) -> int:
+    return max(1, round((3 if archive.plan.clean else 2) * _care(archive)))
 
 
 def extend(archive: Archive) -> None:
     """Fill each planned size greedily from the next smaller one."""
-    stages = max(1, round((3 if archive.plan.clean else 2) * _care(archive)))
     for smaller, size in pairwise(archive.plan.sizes):
         if size not in archive.elites and not archive.clock.expired:
-            archive.race(archive.resized(archive.elites[smaller], size), stages)
+            archive.race(archive.resized(archive.elites[smaller], size), _stages(archive))
 
 
 def stride(archive: Archive) -> None:

@@ -1,5 +1,6 @@
 """What a run learns before it grows anything: its coordinates, and its dense networks."""
 
+import math
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -38,7 +39,11 @@ def dense_sizes(problem: Problem, many_rows: bool) -> tuple[int, ...]:
     if not samples.loss.has_noise:
         return () if many_rows else (min(samples.n_rows, _MOST_CLASS_UNITS),)
     most = samples.n_rows if problem.hints.exact else min(samples.n_rows, _MOST_UNITS)
-    return (*(size for size in (most // 4, most // 2) if size >= _FEWEST_PRUNED_UNITS), most)
+    sizes = (*(size for size in (most // 4, most // 2) if size >= _FEWEST_PRUNED_UNITS), most)
+    wanted = tuple(
+        size for size in sizes if size <= (problem.max_units or math.inf) and problem.max_units != 0
+    )
+    return wanted if many_rows else (*(size for size in wanted if size < most), most)  # The teacher
 
 
 def lend(problem: Problem, sizes: tuple[int, ...], many_rows: bool, clock: Clock) -> Loan:
@@ -50,6 +55,7 @@ def lend(problem: Problem, sizes: tuple[int, ...], many_rows: bool, clock: Clock
         return Loan(Coordinates(unwarps=hints.unwarps))
     learning = clock.within(clock.remaining / 2)
     if samples.loss.has_noise:
+        samples = _without_copies(samples)
         learned = _for_values(samples, hints, many_rows and not hints.exact, learning)
     else:
         learned = _for_classes(samples, hints, many_rows, learning)
@@ -99,6 +105,18 @@ def _few(learner: Learner, glance: Hypothesis) -> Hypothesis:
     """Drop inputs only if most of them go. Otherwise the units' radii weigh them better."""
     fewer = learner.pruned(plain := learner.widened(glance))
     return fewer if 2 * len(fewer.bends.read) <= len(plain.bends.read) else plain
+
+
+def _without_copies(samples: Samples) -> Samples:
+    """Copies of a row agree exactly, which would pass for a lack of noise. They become weights."""
+    cells = np.vstack([samples.inputs, samples.targets])
+    keys = (np.random.default_rng(0).normal(size=(len(cells), 1)) * cells).sum(axis=0)
+    _, firsts, copy_of = np.unique(keys, return_index=True, return_inverse=True)
+    if len(firsts) == samples.n_rows or len(firsts) < 3:
+        return samples
+    order = np.argsort(firsts)
+    weights = np.bincount(copy_of, samples.weights)[order] * len(firsts) / samples.n_rows
+    return replace(samples.take(firsts[order]), weights=weights)
 
 
 def _classes_in_turn(samples: Samples) -> Samples:

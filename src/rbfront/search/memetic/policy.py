@@ -4,7 +4,6 @@ Effort follows the evidence. Noisy data stops improving almost at once, and is l
 data goes on improving, and gets second-order steps and the whole budget.
 """
 
-import math
 from dataclasses import dataclass, replace
 
 from rbfront.search.base import Problem
@@ -18,10 +17,6 @@ class Policy:
     clean_if_precise: bool = True
     clean_if_falling: bool = True
     clean_if_capped: bool = True  # Size, not noise, then limits the error.
-    clean_if_bred: bool = True
-    second_start: bool = True  # On few rows, priors for noise hide how clean the data is.
-    grow_while_cheap: bool = True
-    breed_early: bool = True  # On many rows, better small networks may make dear ones needless.
     breed_late: bool = True
     floor_noise: bool = True
     use_second_order: bool = True
@@ -34,10 +29,10 @@ class Policy:
     guard: bool = True
     teach: bool = True
     catch_up: bool = True
+    race_plain: bool = True
     stride: bool = True
 
     # Errors, in standard deviations of the target
-    worth_a_second_start: float = 0.15
     promising: float = 0.06
     precise: float = 0.01
     exact: float = 4e-6
@@ -48,9 +43,7 @@ class Policy:
     worth_passing_on: float = 0.99
     # Rows and sizes
     few_rows: int = 500
-    many_rows: int = (
-        1500  # Past this, tuned units serve noisy rows as well as dense ones, and sooner.
-    )
+    many_rows: int = 1500  # Past it, tuned units serve noisy rows as well as dense ones, sooner.
     first_stride: int = 32
     first_sizes: int = 5
     patience: float = 1.7  # The front grows to this multiple of its best size.
@@ -60,8 +53,6 @@ class Policy:
     most_work_a_row: float = 6e4
     share_beside_dense: float = 0.4
     work_a_row_beside_dense: float = 1e6
-    cheap_growth: float = 2e7
-    early_breeding_a_row: float = 2e4
     first_breeding: float = 1.2e8  # With two inputs or fewer, where local minima are many;
     first_share: float = 0.2  # otherwise this share of what growing took,
     least_breeding: float = 1.5e7  # or this.
@@ -81,8 +72,6 @@ class Policy:
         plan = Plan(front, seen.focus, seen.error, self.is_clean(seen), taught=taught)
         if not seen.n_rounds:  # A warm start, whose first round fits the elites to the present rows
             return plan
-        if self.starts_again(seen):
-            return replace(plan, clean=True, afresh=True)
         if self.strides(seen):
             return self.striding(seen, plan)
         if self.grows(seen, plan.clean):
@@ -128,8 +117,6 @@ class Policy:
         return self.closing(seen, plan) if worth_breeding else replace(plan, last=True)
 
     def growing(self, seen: Evidence, plan: Plan) -> Plan:
-        if work := self.early_breeding(seen):
-            return replace(plan, breeding=work)
         top = 1.5 * seen.reached + 2
         if not (seen.asked or self.is_behind(seen)):
             top = min(top, self.largest_size(seen))
@@ -153,18 +140,8 @@ class Policy:
             self.clean_if_precise and min(seen.error, seen.dense_error) < precise,
             self.clean_if_falling and seen.error < self.promising and seen.fall < 0.7,
             self.clean_if_capped and seen.capped and seen.fall < 0.85,
-            self.clean_if_bred and math.prod(seen.yields) < 0.75 and seen.n_rows < self.many_rows,
         )
         return seen.problem.samples.loss.has_noise and any(signs)
-
-    def starts_again(self, seen: Evidence) -> bool:
-        due = (
-            not seen.problem.hints
-            and self.second_start
-            and seen.n_rounds_ever == 1
-            and seen.problem.samples.loss.has_noise
-        )
-        return due and seen.n_rows <= self.few_rows and seen.error < self.worth_a_second_start
 
     def least_noise(self, plan: Plan) -> float:
         floored = self.floor_noise and plan.focus and not plan.clean
@@ -181,9 +158,7 @@ class Policy:
 
     def largest_size(self, seen: Evidence) -> float:
         patience = 1.2 if seen.error < self.precise else self.patience
-        size = patience * seen.focus + 2 + seen.problem.samples.n_outputs
-        cheap = seen.growing < self.cheap_growth * seen.problem.effort and seen.error > self.precise
-        return 2 * size + 4 if self.grow_while_cheap and cheap else size
+        return patience * seen.focus + 2 + seen.problem.samples.n_outputs
 
     def grows(self, seen: Evidence, clean: bool) -> bool:
         spent = clean and seen.growing > self.budget(seen)
@@ -194,26 +169,15 @@ class Policy:
         )
         return not seen.capped and (seen.asked or hopeful)
 
-    def early_breeding(self, seen: Evidence) -> float:
-        """The work to spend on children before growing further."""
-        due = self.breed_early and seen.n_rows >= self.many_rows and not seen.asked
-        if not due or seen.just_bred or seen.breeding > self.budget(seen) / 3:
-            return 0.0
-        if seen.yields:
-            return seen.breeding if min(seen.yields[-2:]) < self.worth_breeding else 0.0
-        work = min(self.early_breeding_a_row * seen.n_rows, self.longest_round)
-        work *= seen.problem.effort
-        return work if 5 * seen.growing > work else 0.0
-
     def late_breeding(self, seen: Evidence, clean: bool) -> float:
         """The work to spend on children now that the front has stopped growing."""
         exact = seen.error < self.exact and (seen.yields or not seen.asked)
         if not self.breed_late or not seen.reached or exact:
             return 0.0
         effort, budget, work = seen.problem.effort, self.budget(seen), 0.0
-        if not seen.yields or (not seen.just_bred and not clean and seen.n_rows >= self.many_rows):
+        if not seen.yields:
             few_inputs = min(1, (2 / max(seen.problem.samples.n_inputs, 1)) ** 4)
-            least = max(self.first_breeding * few_inputs, self.least_breeding, seen.breeding / 3)
+            least = max(self.first_breeding * few_inputs, self.least_breeding)
             work = max(self.first_share * seen.growing_ever, least) * effort
             if seen.has_dense:
                 work = (

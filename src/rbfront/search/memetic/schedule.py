@@ -23,7 +23,6 @@ class Plan:
     clean: bool = False
     breeding: float = 0.0  # Work to spend on children
     last: bool = False
-    afresh: bool = False  # Grow every size again
     taught: bool = False  # Learn from the dense network, and not from the rows
     stride: int = 0  # A size to reach at once
     thin: int = 0  # The size to prune the smaller ones from
@@ -87,8 +86,7 @@ class Evidence:
         self.fall = self.error / min(errors[m] for m in errors if m <= self.reached / 2)
 
         rounds = memory.rounds[state.first_generation :]  # Those of the present fit
-        self.n_rounds, self.n_rounds_ever = len(rounds), len(memory.rounds)
-        self.just_bred = bool(rounds and rounds[-1].breeding)
+        self.n_rounds = len(rounds)
         self.growing_ever = float(np.sum([r.work for r in memory.rounds if not r.breeding]))
         self.growing = float(np.sum([r.work for r in rounds if not r.breeding]))
         self.breeding = float(np.sum([r.work for r in rounds if r.breeding]))

@@ -15,6 +15,7 @@ from rbfront.tuning.samples import Samples
 _FEWEST_POINTS, _NEIGHBORS = 200, 6
 _FAR_SHARE = 0.3  # Of the points, which lie between any two rows and not between neighbours
 _OVERSHOOT = 0.1
+_NOISE_SHARE = 0.1  # With less of its error on the rows themselves, a teacher interpolates them.
 _LEAST_TRUST = 1 / 64
 
 _lessons: "WeakKeyDictionary[Problem, Lesson]" = WeakKeyDictionary()
@@ -32,6 +33,7 @@ class Lesson:
         self.samples = replace(samples, inputs=inputs, targets=targets, weights=weights)
         misfit = (samples.targets - targets[:, : samples.n_rows]) ** 2
         self._noise = float(samples.mean(misfit.mean(axis=0)))
+        self.is_exact = self._noise < _NOISE_SHARE * teacher_loss
 
     def trust(self, pupil_loss: float) -> float:
         """The weight of the points among the rows, in a few steps.

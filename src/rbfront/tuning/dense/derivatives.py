@@ -104,4 +104,6 @@ def _information(at: Evaluation, output: int, weights: np.ndarray) -> np.ndarray
     whitened = np.concatenate(vectors, axis=1) @ blocks.factor.mT
     products = (whitened @ whitened.mT).sum(axis=0)
     # The variance follows the other parameters, which takes its direction out of theirs.
-    return products[:-1, :-1] - np.outer(products[-1, :-1], products[-1, :-1] / (count * n))
+    return products[:-1, :-1] - np.outer(
+        products[-1, :-1], products[-1, :-1] / max(products[-1, -1], count * n)
+    )

@@ -12,9 +12,10 @@ from rbfront.tuning.clock import Clock
 from rbfront.tuning.dense.derivatives import derivatives
 from rbfront.tuning.dense.likelihood import Evaluation, Likelihood, Values
 
-_MOST_STEPS, _MOST_TRIALS = 30, 6
+_MOST_STEPS, _MOST_TRIALS = 40, 7
 _LONGEST_STEP, _LARGEST_VALUE = 3.0, 40.0  # Most values are logarithms.
 _TOLERANCE, _TOLERANCE_A_ROW = 0.1, 1e-3
+_SHORTENING = 0.1  # Damping alone would freeze the loose parameters to hold back the tight ones.
 _HOPE = 4  # A descent goes on while this many times the gain in sight would beat its rival.
 
 
@@ -103,9 +104,7 @@ def descend(
         gradient, curvature = derivatives(here)
         if not np.isfinite(curvature).all():
             return None
-        curvature += identity * (
-            1e-10 * curvature.diagonal().max()
-        )  # So that rounding leaves it positive
+        curvature *= 1 + 1e-9 * identity  # So that rounding leaves it positive
         precisions, offsets = _precisions(groups), point - means
         if step:
             shares = 1 - np.linalg.inv(curvature + identity * precisions).diagonal() * precisions
@@ -123,6 +122,7 @@ def descend(
             break
         for _ in range(_MOST_TRIALS):
             move = -np.linalg.solve(curvature + damping * identity * (precisions + 1), gradient)
+            move /= 1 + _SHORTENING * damping
             move /= max(1.0, abs(move).max() / _LONGEST_STEP)
             move = (point + move).clip(-_LARGEST_VALUE, _LARGEST_VALUE) - point
             trial = Evaluation(likelihood, values_at(point + move))
@@ -130,7 +130,7 @@ def descend(
             bend = move @ curvature @ move
             if gain > 0:
                 break
-            damping = max(4 * damping, bend / (2 * (precisions + 1) @ move**2 + 1e-300))
+            damping = max(4 * damping, 1.0)
         else:
             break
         # Nielsen's (1999) rule: relax by how well the quadratic model foresaw the gain.

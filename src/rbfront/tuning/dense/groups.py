@@ -71,6 +71,14 @@ def with_map(start: Hypothesis, rank: int) -> Groups:
     return groups | {"scale": groups["scale"].starting(groups["scale"].values - 0.5), "map": rows}
 
 
+def with_map_alone(groups: Groups) -> Groups:
+    """Until the map has settled, noise must stand in for what the axes explained."""
+    groups = {name: group for name, group in groups.items() if name != "relevance"}
+    if noise := groups.get("noise"):
+        groups["noise"] = noise.starting(noise.values.clip(-12))
+    return groups
+
+
 def of_inputs(groups: Groups, kept: np.ndarray) -> Groups:
     """The same fit on fewer inputs, whose mean relevance moves into the scale."""
     groups = groups | {

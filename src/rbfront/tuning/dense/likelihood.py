@@ -22,6 +22,7 @@ Values = dict[str, np.ndarray]  # Matrices by name. Variances and the roughness 
 
 ROUNDING = 2e-15  # The least noise that Cholesky bears, over the diagonal and the root of the rows
 _MOST_SLOPED_OUTPUTS = 12
+_POOLED_SHARE = 0.1  # Of the mean variance, in each target's
 
 
 class Covariance(NamedTuple):
@@ -128,12 +129,14 @@ class Evaluation:
         )
         log_determinant = factor(self.blocks)
         n = likelihood.rows.size
-        self.variances = np.vecdot(self.blocks.weights, self.targets).sum(axis=0) / n + 1e-14
-        if not likelihood.samples.loss.has_noise:  # Or the easiest class would count for most.
-            self.variances[:] = self.variances.mean()
+        own = np.vecdot(self.blocks.weights, self.targets).sum(axis=0) / n + 1e-14
+        # Or the output that is easiest to fit would decide everything.
+        share = _POOLED_SHARE if likelihood.samples.loss.has_noise else 1.0
+        pooled = (1 - share) * own + share * own.mean()
+        self.variances = 1 / ((1 - share) / pooled + share * np.mean(1 / pooled))  # For derivatives
         self.value = math.inf
-        if math.isfinite(log_determinant) and self.variances.min() > 0:
-            misfit = n * float(np.log(self.variances).sum())
+        if math.isfinite(log_determinant) and own.min() > 0:
+            misfit = n * float(np.log(pooled).sum())
             self.value = misfit + len(targets) * log_determinant - 2 * jacobian
 
     def left_out(self) -> np.ndarray:

@@ -15,7 +15,7 @@ from rbfront.tuning.dense.inducing import Process
 from rbfront.tuning.dense.likelihood import Likelihood
 from rbfront.tuning.dense.screening import MOST_INPUTS, few_inputs
 from rbfront.tuning.hints import Hints
-from rbfront.tuning.samples import Samples
+from rbfront.tuning.samples import FEWEST_LEVELS, Samples
 
 _BLOCK, _CLEAN_BLOCK = 224, 340  # Rows. Exact data loses more by being cut.
 _MOST_ROWS, _MOST_CELLS = 2048, 65_536
@@ -108,7 +108,14 @@ class Learner:
         return best
 
     def warped(self, plain: Hypothesis) -> Hypothesis:
-        """Add bends and a map."""
+        """Add bends and a map. On a coarse grid, the rows cannot show what those do in between."""
+        levels = self._samples.n_levels[plain.evaluation.likelihood.read]
+        if np.mean((levels > 2) & (levels < FEWEST_LEVELS)) >= 0.5:
+            bent = self.bent(plain, bool(self._free_targets.any()))
+            if bent and bent_targets_pay(bent, plain, share=0.0):
+                return bent
+            bent = self.bent(plain, False)
+            return bent if bent and bent.cost + _WORTH < plain.cost else plain
         best = self._mapped(plain, self.bent(plain, bool(self._free_targets.any())))
         if "target_bends" in best.groups and not bent_targets_pay(best, plain):
             return self._mapped(plain, self.bent(plain, False))
@@ -117,8 +124,12 @@ class Learner:
     def finished(self, best: Hypothesis) -> Process:
         """Let any map stand alone, which drops dimensions. Then hold the bends, and add splines."""
         if "map" in best.groups:
-            groups = {name: group for name, group in best.groups.items() if name != "relevance"}
-            best = self._try(best.evaluation.likelihood, groups, best, -_WORTH)
+            alone = self._fit(best.evaluation.likelihood, make.with_map_alone(best.groups))
+            if alone and (
+                alone.cost < best.cost + _WORTH
+                or alone.left_out_loss < min(best.left_out_loss, _CLEAN)
+            ):
+                best = alone
         old, coordinates = best.evaluation.likelihood, self.coordinates(best)
         degree = min(_DEGREE, _MOST_SPLINE_TERMS // len(old.read))
         bent = self._samples.bent(replace(coordinates, unwarps=best.bends.unwarps))
