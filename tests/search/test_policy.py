@@ -51,12 +51,9 @@ def test_the_front_grows_while_its_largest_size_is_its_best():
     assert growing.sizes == (*range(9), 10, 12) and growing.focus == 8 and not growing.breeding
 
 
-def test_a_flat_front_is_bred_unless_a_size_was_asked_for_or_growth_is_cheap():
+def test_a_flat_front_is_bred_unless_a_size_was_asked_for():
     assert plan(FLAT).sizes[-1] == 8 and plan(FLAT).breeding > 0
     assert plan(FLAT, max_units=20).sizes[-1] == 14
-    cheap = (Spent(1.0, 0.0, 1e5),) * 2
-    assert plan(FLAT, cheap).sizes[-1] == 10
-    assert plan(FLAT, cheap, off="grow_while_cheap").sizes[-1] == 8
 
 
 def test_breeding_goes_on_only_while_it_pays():
@@ -81,27 +78,12 @@ def test_an_exact_fit_ends_the_search():
         ("clean_if_precise", dict.fromkeys(range(9), 0.005), {}),
         ("clean_if_falling", {size: error / 5 for size, error in FALLING.items()}, {}),
         ("clean_if_capped", FALLING, {"max_units": 8}),
-        ("clean_if_bred", FLAT, {"rounds": (*GROWN, Spent(0.8, 2e7, 2e7))}),
     ],
 )
 def test_each_sign_of_clean_data_suffices_but_not_for_classes(rule, errors, settings):
     assert plan(errors, **settings).clean
     assert not plan(errors, off=rule, **settings).clean
     assert not plan(errors, classes=True, **settings).clean
-
-
-def test_few_promising_rows_get_one_second_start():
-    errors = dict.fromkeys(range(6), 0.1)
-    assert plan(errors, GROWN[:1], rows=100).afresh
-    assert not plan(errors, GROWN, rows=100).afresh
-    assert not plan(errors, GROWN[:1], rows=1000).afresh
-    assert not plan(errors, GROWN[:1], rows=100, off="second_start").afresh
-
-
-def test_on_many_rows_breeding_alternates_with_growth():
-    assert plan(FALLING, rows=5000).breeding > 0
-    assert plan(FALLING, (*GROWN, Spent(0.3, 1e8, 1e8)), rows=5000).sizes[-1] > 8
-    assert plan(FALLING, rows=5000, off="breed_early").sizes[-1] > 8
 
 
 def test_a_warm_start_first_refits_what_it_has():

@@ -89,7 +89,8 @@ def test_a_rough_mapped_likelihood_of_two_targets_matches_plain_numpy(trend):
         log_determinant += np.linalg.slogdet(K)[1]
     likelihood = Likelihood(replace(SAMPLES, trend=trend), ROWS, FREE)
     ours = Evaluation(likelihood, only("relevance", "map", "roughness")).value
-    assert ours == pytest.approx(66 * np.log(squares / 66).sum() + 2 * log_determinant, rel=1e-9)
+    variances = (0.9 * squares + 0.1 * squares.mean()) / 66  # A tenth is pooled.
+    assert ours == pytest.approx(66 * np.log(variances).sum() + 2 * log_determinant, rel=1e-9)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The dense network as a teacher: small networks learn its values on the rows and among them."""
+"""The dense network as a teacher: small networks learn the rows, and its values among them."""
 
 import math
 from dataclasses import replace
@@ -28,11 +28,11 @@ class Lesson:
         self.teacher, self._teacher_loss, self._n_rows = teacher, teacher_loss, samples.n_rows
         points, weights = _among(samples, teacher, np.random.default_rng(seed))
         inputs = np.hstack([samples.inputs, points])
-        targets = teacher.outputs(inputs)
-        weights = np.append(samples.weights, weights)
+        self._taught = teacher.outputs(inputs)
+        on_rows, among = np.hsplit(self._taught, [samples.n_rows])
+        targets, weights = np.hstack([samples.targets, among]), np.append(samples.weights, weights)
         self.samples = replace(samples, inputs=inputs, targets=targets, weights=weights)
-        misfit = (samples.targets - targets[:, : samples.n_rows]) ** 2
-        self._noise = float(samples.mean(misfit.mean(axis=0)))
+        self._noise = float(samples.mean(((samples.targets - on_rows) ** 2).mean(axis=0)))
         self.is_exact = self._noise < _NOISE_SHARE * teacher_loss
 
     def trust(self, pupil_loss: float) -> float:
@@ -51,7 +51,7 @@ class Lesson:
 
     def excess(self, pupil: Network) -> float:
         """A pupil's loss over the teacher's, if its departures from it are all errors."""
-        squares = ((pupil.outputs(self.samples.inputs) - self.samples.targets) ** 2).mean(axis=0)
+        squares = ((pupil.outputs(self.samples.inputs) - self._taught) ** 2).mean(axis=0)
         least = self.samples.loss.least_loss
         return 1 + float(self.samples.mean(squares)) / (self._teacher_loss + least)
 
