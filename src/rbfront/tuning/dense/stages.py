@@ -8,14 +8,14 @@ import numpy as np
 from rbfront.network.coordinates import Coordinates
 from rbfront.tuning.clock import Clock
 from rbfront.tuning.dense import groups as make
-from rbfront.tuning.dense.bending import Bender
+from rbfront.tuning.dense.bending import Bender, even_warps
 from rbfront.tuning.dense.blocks import blocks_of
 from rbfront.tuning.dense.descent import Groups, Hypothesis, descend
 from rbfront.tuning.dense.inducing import Process
 from rbfront.tuning.dense.likelihood import Likelihood
 from rbfront.tuning.dense.screening import MOST_INPUTS, few_inputs
 from rbfront.tuning.hints import Hints
-from rbfront.tuning.samples import Samples
+from rbfront.tuning.samples import FEWEST_LEVELS, Samples
 
 _BLOCK, _CLEAN_BLOCK = 224, 340  # Rows. Exact data loses more by being cut.
 _MOST_ROWS, _MOST_CELLS = 2048, 65_536
@@ -38,12 +38,11 @@ class Learner:
         self._samples = replace(samples, targets=targets)
         # Bending a target centres it, which would add a bias.
         self._free_targets = hints.free_targets & (samples.trend != "none")
-        self._bender = Bender(samples.inputs[:, :4096], samples.inputs, samples.warpable)
-        self._even = self._bender.even()
+        self._even = Bender(samples.inputs[:, :4096], samples.inputs, samples.warpable).even()
 
     def evened(self, read: tuple[int, ...] = ()) -> Coordinates:
-        """Bends that need no targets: they spread skewed inputs evenly."""
-        bends = self._bender.warps(self._bender.apply(self._even), least=0.5)
+        """Coordinates for which nothing is fitted."""
+        bends = even_warps(self._samples)
         return Coordinates(
             read, tuple(bends[k] for k in read or range(len(bends))), unwarps=self._hints.unwarps
         )
@@ -109,7 +108,14 @@ class Learner:
         return best
 
     def warped(self, plain: Hypothesis) -> Hypothesis:
-        """Add bends and a map."""
+        """Add bends and a map. On a coarse grid, the rows cannot show what those do in between."""
+        levels = self._samples.n_levels[plain.evaluation.likelihood.read]
+        if np.mean((levels > 2) & (levels < FEWEST_LEVELS)) >= 0.5:
+            bent = self.bent(plain, bool(self._free_targets.any()))
+            if bent and bent_targets_pay(bent, plain, share=0.0):
+                return bent
+            bent = self.bent(plain, False)
+            return bent if bent and bent.cost + _WORTH < plain.cost else plain
         best = self._mapped(plain, self.bent(plain, bool(self._free_targets.any())))
         if "target_bends" in best.groups and not bent_targets_pay(best, plain):
             return self._mapped(plain, self.bent(plain, False))
@@ -118,8 +124,12 @@ class Learner:
     def finished(self, best: Hypothesis) -> Process:
         """Let any map stand alone, which drops dimensions. Then hold the bends, and add splines."""
         if "map" in best.groups:
-            groups = {name: group for name, group in best.groups.items() if name != "relevance"}
-            best = self._try(best.evaluation.likelihood, groups, best, -_WORTH)
+            alone = self._fit(best.evaluation.likelihood, make.with_map_alone(best.groups))
+            if alone and (
+                alone.cost < best.cost + _WORTH
+                or alone.left_out_loss < min(best.left_out_loss, _CLEAN)
+            ):
+                best = alone
         old, coordinates = best.evaluation.likelihood, self.coordinates(best)
         degree = min(_DEGREE, _MOST_SPLINE_TERMS // len(old.read))
         bent = self._samples.bent(replace(coordinates, unwarps=best.bends.unwarps))
