@@ -131,10 +131,9 @@ def report_suite(suite: str, ours: pd.DataFrame, peers: pd.DataFrame) -> None:
     if peers.empty or (peers.groupby("model").size() < len(ours)).any():
         sys.exit(f"Peers' results for {suite} are missing: run python -m benchmarks.peers.")
     results = pd.concat([ours.assign(model="rbfront", size=ours["units"]), peers])
-    cut = set(peers.loc[peers["rows_cut"], "set"])
 
     def show(title: str, table: pd.DataFrame) -> None:
-        marked = table.rename(lambda name: name + "*" * (name in HELD_OUT) + "+" * (name in cut))
+        marked = table.rename(lambda name: name + "*" * (name in HELD_OUT))
         print_table(f"{suite}: {title}", marked.reset_index())
 
     errors, sizes = by_set(results, "error", geometric_mean), by_set(results, "size")
@@ -245,7 +244,7 @@ def report(ours: pd.DataFrame) -> None:
             report_suite(suite, runs, peers)
     report_honesty(ours)
     report_intervals(ours, peers)
-    print("`*` held out while choosing defaults; `+` the Gaussian process got only 1,000 rows.")
+    print("`*` held out while choosing defaults.")
 
 
 def main() -> None:
