@@ -81,7 +81,7 @@ def render_report(model: Any, X: Any, y: Any = None) -> str:
         learned=Learned.of(model),
         set_aside=outliers_in_words(model),
         outliers=[] if cells is None else list(cells[:_MOST_LISTED_CELLS].itertuples()),
-        guessing=guessing_in_words(model),
+        guessing="" if past else guessing_in_words(model),
         n_extrapolating=int(model.is_extrapolating(rows.raw).sum()),
         best=min(validated, key=lambda member: member.validation_error, default=None),
         formula=export(model, "formula", digits=6) if small else None,

@@ -16,6 +16,7 @@ _WORTH_IT = (1.0, 0.0), (1e-4, 15.0), (0.0, 1000.0)
 _USUAL_INDEX, _IMAGINED_ROWS = 0.3, 40
 _VOUCHERS, _SHOULDER, _CHANCE_OF_A_CLUSTER = 4, 0.02, 0.05
 _STEEPEST = 30.0  # How many times further out than its witness an excused row may be
+_STARK = 3000.0  # A miss that no roughness of the function explains
 _MOST_STRAYS = 0.1  # Any more are a part of what is measured.
 
 
@@ -63,10 +64,9 @@ def _unexcused(wild: np.ndarray, found: LeftOut, k: int) -> np.ndarray:
     lone = wild & (sizes == 1)
     # Where every other row is predicted far better, the function has no jump and no summit.
     excess = abs(residuals) / (abs(residuals[~found.suspects]).max() + 1e-100)
-    excused = _at_a_jump(found, y, residuals) & (excess < _STEEPEST)
-    excused |= _on_a_summit(found, y, residuals) & (
-        np.minimum(excess, abs(found.surprises[:, k])) < 10 * _STEEPEST
-    )
+    surprises, rise = abs(found.surprises[:, k]), _rise_to_a_summit(found, y, residuals)
+    excused = _at_a_jump(found, y, residuals) & (excess < _STEEPEST) & (surprises < _STARK)
+    excused |= (rise < _STEEPEST) & (np.minimum(excess, surprises) < 10 * _STEEPEST)
     excused |= _ends_a_climb(found, y, residuals)
     if not (lone & ~excused).any():
         return np.zeros_like(wild)
@@ -91,12 +91,13 @@ def _at_a_jump(found: LeftOut, y: np.ndarray, residuals: np.ndarray) -> np.ndarr
     return ahead.min(axis=1) < abs(residuals) / 2
 
 
-def _on_a_summit(found: LeftOut, y: np.ndarray, residuals: np.ndarray) -> np.ndarray:
-    """A close neighbour already stands out the same way, as near a pole or a resonance."""
+def _rise_to_a_summit(found: LeftOut, y: np.ndarray, residuals: np.ndarray) -> np.ndarray:
+    """Its height over that of a close neighbour that stands out too, as by a pole. Or infinity."""
     lower, middle, upper = np.quantile(y, [0.25, 0.5, 0.75])
     sides = np.sign(residuals)
     beside = (sides[:, None] * (y[found.neighbours[:, :_VOUCHERS]] - middle)).max(axis=1)
-    return (beside > 1.5 * (upper - lower)) & (sides * (y - middle) < _STEEPEST * beside)
+    stands_out = beside > 1.5 * (upper - lower)
+    return np.divide(sides * (y - middle), beside, out=np.full(len(y), np.inf), where=stands_out)
 
 
 def _ends_a_climb(found: LeftOut, y: np.ndarray, residuals: np.ndarray) -> np.ndarray:
