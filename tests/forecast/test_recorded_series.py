@@ -149,6 +149,13 @@ def test_a_growing_season_is_smoothed_in_logarithms_and_saved(tmp_path):
     assert forecaster.set_params(smoothing=False).fit(series).smoothing_share_ == 0
 
 
+def test_cycles_that_nearly_repeat_all_count_as_rows():
+    wave = np.sin(0.7 * T) ** 3 + 0.02 * noise()
+    regressor = RBFRegressor(effort=0.05, max_units=2, cv=2, random_state=0)
+    front = RBFForecaster(regressor, lags=[0, 1, 3], horizon=3).fit(wave[:120]).front_
+    assert front.with_units(2).validation_error < 0.6 * front.with_units(0).validation_error
+
+
 def test_intervals_of_an_autoregression_widen_as_theory_says():
     series = lfilter([1], [1, -0.8], noise(2000))
     forecaster = RBFForecaster(RBFRegressor(max_units=0, cv=2), lags=1).fit(series)
