@@ -25,6 +25,7 @@ _DEGREE, _MOST_TERMS, _LEVEL_ROUNDS = 4, 100, 8
 _LEVEL_DOUBT = 0.5  # The prior deviation of a coefficient, from which the evidence starts
 _LARGEST_SCORE = 5.0  # In mean absolute errors
 _WILD = 30.0  # Times the ninth decile. One fold's wild guess must not set every row's scale.
+_WIDEST_MARGIN = 1.5
 _ROWS_FOR_A_SKEW = 100
 
 
@@ -62,6 +63,7 @@ def calibrate(
         gain, gain * floor, 0.0, amplitude, reach, center, spread, levels, shift, WIDTHS, WIDTHS
     )
     scores = residuals / np.sqrt(sum(fitted.variances(v, log_level)))
+    scores *= _margin(abs(scores), rows)
     both = _multiples(abs(scores), weights)
 
     def one_side(side: np.ndarray) -> np.ndarray:
@@ -117,6 +119,16 @@ def _levels(sizes: np.ndarray, terms: np.ndarray, rows: HeldOut) -> tuple[np.nda
         change = np.linalg.solve(precision - pull @ basis[:, own].T, pull @ excess[own])
         left_out[own] -= (change @ basis[:, own]).clip(-1, 1)
     return solved.reshape(groups, -1), left_out + solved @ means
+
+
+def _margin(scores: np.ndarray, rows: HeldOut) -> float:
+    """Folds that disagree in their errors' size foretell the delivered network's less well.
+
+    Allow one standard error of that size's logarithm.
+    """
+    folds = (rows.folds == fold for fold in np.unique(rows.folds))
+    logs = np.log([np.average(scores[own], weights=rows.weights[own]) + _TINY for own in folds])
+    return min(float(np.exp(logs.std() / np.sqrt(max(len(logs) - 1, 1)))), _WIDEST_MARGIN)
 
 
 def _multiples(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:
