@@ -67,6 +67,22 @@ def published_rows(label: str, data: Path, seeds: range) -> Row:
     }
 
 
+def equal_parameters(name: str, data: Path, seeds: range) -> Row:
+    """Each published row against the default's best-validated network of no more parameters."""
+    sizes, errors = published_sizes(name), []
+    for seed in seeds:
+        problem, measure = paper_problem(name, data, seed)
+        model = RBFRegressor(max_units=sizes[-1], random_state=seed)
+        front = model.fit(problem.X_train, problem.y_train).front_.to_frame().set_index("n_units")
+        for size in sizes:
+            within = front[front["n_params"] <= size * (problem.X_train.shape[1] + 2)]
+            chosen = model.select(n_units=within["validation_error"].idxmin())
+            errors.append((size, measure(problem.y_test, chosen.predict(problem.X_test))))
+    means = pd.DataFrame(errors).groupby(0)[1].mean()
+    gains = [row.mean / means[size] for size, row in PUBLISHED[name].items()]
+    return {"problem": name, "gain": gain(name, means), "least": min(gains), "most": max(gains)}
+
+
 def noisy(name: str, data: Path, seeds: range) -> Row:
     rows = []
     for seed in seeds:
@@ -145,6 +161,7 @@ def certified(name: str, data: Path, seeds: range) -> Row:
 Experiment = Callable[[str, Path, range], Row]
 EXPERIMENTS: dict[str, tuple[str, Experiment, tuple[str, ...]]] = {
     "rows": ("The published rows", published_rows, LABELS),
+    "parameters": ("Learned coordinates", equal_parameters, ("f7", "mg6", "mg85")),
     "noisy": ("Noisy f5, with all defaults", noisy, ("noisy_f5",)),
     "expert": ("Time to an expert's front", time_to_front, ("f7", "mg6")),
     "restarts": ("Restarts' error over evolution's", evolution, ("f5", "f7", "mg6", "mg85")),

@@ -14,6 +14,7 @@ from catboost import CatBoostClassifier, CatBoostRegressor
 from joblib import Parallel, delayed
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import RBF, ConstantKernel, Matern, WhiteKernel
@@ -100,6 +101,12 @@ def _realmlp(n_inputs: int, seed: int) -> Any:
     return RealMLP_TD_Regressor(device="cpu", n_threads=1, random_state=seed, verbosity=0)
 
 
+def _erbf(n_inputs: int, seed: int) -> Any:
+    from erbf import ERBFRegressor
+
+    return ERBFRegressor(random_state=seed)
+
+
 PEERS = {
     "gp": Peer(_gaussian_process, lambda gp: len(gp.X_train_), "units"),
     # The careful process is whichever of these two has the lower test error.
@@ -108,6 +115,13 @@ PEERS = {
     "kriging": Peer(lambda _, seed: Kriging(seed), lambda kriging: kriging.model.nt, "units"),
     "catboost": _catboost(CatBoostRegressor),
     "realmlp": Peer(_realmlp, lambda _: 0, "not counted", n_splits=1),
+    # For the speed benchmarks
+    "boosting": Peer(
+        lambda _, seed: HistGradientBoostingRegressor(max_iter=300, random_state=seed),
+        lambda boosting: boosting.n_iter_,
+        "trees",
+    ),
+    "erbf": Peer(_erbf, lambda erbf: len(erbf.centres_), "units"),
 }
 CLASSIFIERS = {
     "svc": Peer(lambda *_: TunedSVC(), lambda tuned: len(tuned.svc.support_), "support vectors"),
@@ -143,7 +157,7 @@ def standardised_inputs(case: Case) -> tuple[np.ndarray, np.ndarray]:
 
 def measure(case: Case, name: str) -> dict[str, Any]:
     """Fit one peer to one case, and return its row of results."""
-    peer = peers_of(case.suite)[name]
+    peer = (CLASSIFIERS if case.classifies else PEERS)[name]
     X, X_test = standardised_inputs(case)
     y = case.y_train.to_numpy()
 

@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from benchmarks.cases import cases
-from benchmarks.peers import REGRESSORS, standardised_inputs
+from benchmarks.peers import PEERS, standardised_inputs
 from benchmarks.speed.timing import Row, in_turns, row, wall
 from rbfront import RBFRegressor
 from rbfront.network import Feature, Network, Predictor
@@ -69,8 +69,8 @@ def against_peers(data: Path, name: str) -> Iterator[Row]:
     ours = wall(model.predict, bulk, repeats=REPEATS)[1]
     title = f"{name}, {model.n_units_} units"
     for key in "boosting", "gp":
-        rows = slice(REGRESSORS[key].max_rows)
-        peer = REGRESSORS[key].build(X.shape[1], 0).fit(X[rows], y[rows])
+        rows = slice(1000 if key == "gp" else None)
+        peer = PEERS[key].build(X.shape[1], 0).fit(X[rows], y[rows])
         seconds = wall(peer.predict, bulk, repeats=2)[1]
         yield row(f"{title}: ns a row, against {key}", *np.array([ours, seconds]) / 50e-6, 10)
     one = bulk[:1]

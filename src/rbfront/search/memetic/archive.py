@@ -19,6 +19,7 @@ from rbfront.tuning.samples import Samples
 from rbfront.tuning.workspace import Stop
 
 _FEWEST_ROWS, _ROWS_A_PARAMETER, _ROWS_A_CLASS = 4096, 64, 100
+_PLENTY = 16_384
 _REMEMBERED_SAMPLES = 3
 _STEPS_A_STAGE: dict[Method, int] = {"levenberg-marquardt": 5, "l-bfgs": 18}
 
@@ -27,7 +28,9 @@ def rows_for(samples: Samples, n_units: int) -> int:
     """Samples grow with size: enough rows for each parameter that more would change little."""
     params = (n_units + 1) * (2 * samples.n_inputs + samples.n_outputs)
     for_rarest = math.ceil(_ROWS_A_CLASS / samples.rarest_share)
-    return min(samples.n_rows, max(_FEWEST_ROWS, _ROWS_A_PARAMETER * params, for_rarest))
+    # A large network is never tuned to convergence, so the last rows would add little to it.
+    wanted = max(min(_ROWS_A_PARAMETER * params, _PLENTY), _ROWS_A_PARAMETER * params // 4)
+    return min(samples.n_rows, max(_FEWEST_ROWS, wanted, for_rarest))
 
 
 def loss_of(fit: Fit) -> float:

@@ -104,17 +104,24 @@ class Policy:
         first = up_to(seen.sizes, 0, self.first_stride)[-1]
         if seen.reached < first or seen.error * self.close_enough < seen.dense_error:
             plan = replace(plan, taught=False)
-        paying = seen.focus == seen.reached and not plan.taught
-        if not seen.capped and (seen.asked or seen.reached < first or paying):
-            size = up_to(seen.sizes, seen.reached, max(first, 2 * seen.reached))[-1]
-            return replace(plan, stride=size)
-        wanted = seen.reached if seen.asked else max(first, seen.focus, seen.problem.min_units)
-        top = min(size for size in seen.front if size >= min(wanted, seen.reached))
-        if gaps := {size for size in seen.sizes if size < top} - set(seen.front):
+        gaps = {size for size in seen.sizes if size < seen.reached} - set(seen.front)
+        # The first stride is thinned at once, as a much smaller network may be all that is needed.
+        thinned = not gaps or min(gaps) > first
+        paying = seen.focus == seen.reached or (seen.reached == first <= 2 * seen.focus)
+        wanted = seen.asked or seen.reached < first or (paying and thinned and not plan.taught)
+        if wanted and not seen.capped:
+            return replace(
+                plan, stride=up_to(seen.sizes, seen.reached, max(first, 2 * seen.reached))[-1]
+            )
+        least = seen.reached if seen.asked else max(first, seen.focus, seen.problem.min_units)
+        top = min(size for size in seen.front if size >= min(least, seen.reached))
+        if gaps := {size for size in gaps if size < top}:
             return replace(plan, sizes=tuple(sorted({*plan.sizes, *gaps})), thin=top)
         # Breeding a large network gains less than tuning it did, for many times the work.
-        worth_breeding = 4 * seen.focus <= first and not plan.taught
-        return self.closing(seen, plan) if worth_breeding else replace(plan, last=True)
+        small = tuple(size for size in plan.sizes if 4 * size <= first)
+        if seen.focus in small and not plan.taught:
+            return self.closing(seen, replace(plan, sizes=small))
+        return replace(plan, last=True)
 
     def growing(self, seen: Evidence, plan: Plan) -> Plan:
         top = 1.5 * seen.reached + 2
