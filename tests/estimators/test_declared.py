@@ -35,7 +35,7 @@ def model():
 @pytest.mark.parametrize("search", ["memetic", "moea", "de", "newrb"])
 def test_a_law_that_is_straight_on_the_declared_scales_is_found_and_extends(search):
     fitted = regressor(search=search, trend="linear", max_units=1, regularization=0, **DECLARED)
-    fitted.set_params(effort=1 if search == "newrb" else 0.05)
+    fitted.set_params(effort=1 if search == "newrb" else 0.05, target_bounds=None)
     far = NEW.assign(pressure=NEW.pressure / 500, angle=NEW.angle - 720)
     assert rmse(fitted.fit(X, y).predict(far), TRUTH - np.log(500)) < 1e-3
 

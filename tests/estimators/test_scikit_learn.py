@@ -147,7 +147,7 @@ def test_a_wrong_parameter_is_named(name, value):
 @pytest.mark.parametrize("container", [np.array, pd.DataFrame])
 def test_fitting_changes_neither_the_callers_data_nor_global_state(estimator, container):
     gappy = np.column_stack([np.where(X > 0.9, np.nan, X), np.arange(90)])
-    given = container(gappy), np.sort(y > 0.5) * 1.0, np.arange(90.0), np.arange(90) // 9
+    given = container(gappy), (y > 0.5) * 1.0, np.arange(90.0), np.arange(90) // 9
     copies = [part.copy() for part in given]
 
     def state():

@@ -17,6 +17,7 @@ GROWN = (Spent(1.0, 0.0, 5e7),) * 2
 HINTS = Hints(np.ones(3, bool), np.zeros(3), np.ones(1, bool), np.zeros(1))
 LONG = {"rows": 5000, "hints": HINTS}
 FLAT = dict.fromkeys(range(9), 0.5)
+THINNED = FLAT | dict.fromkeys((10, 12, 16, 20, 25), 0.5)
 FALLING = {size: 0.5 * 0.9**size for size in range(9)}
 
 
@@ -112,9 +113,11 @@ def test_a_flat_front_grows_on_while_a_dense_regressor_is_better():
 
 def test_on_many_rows_the_size_doubles_while_that_pays():
     assert plan(FLAT, **LONG).stride == 32
-    assert plan(FLAT | {32: 0.4}, **LONG).stride == 64
+    assert plan(FLAT | {32: 0.4}, **LONG).thin == 32
+    assert plan(THINNED | {32: 0.4}, **LONG).stride == 64
+    assert not plan(THINNED | {7: 0.4, 32: 0.4}, **LONG).stride
     assert plan(FLAT | {32: 0.4}, **LONG, max_units=45).stride == 45
-    assert not plan(FLAT | {32: 0.4, 64: 0.4}, **LONG).stride
+    assert not plan(THINNED | {32: 0.4, 64: 0.4}, **LONG).stride
     for other in ({"rows": 400}, {"hints": None}, {"dense": 0.005}, {"off": "stride"}):
         assert not plan(FLAT, **LONG | other).stride
 
@@ -122,7 +125,8 @@ def test_on_many_rows_the_size_doubles_while_that_pays():
 def test_beside_a_teacher_strides_go_on_only_if_the_first_beats_it():
     first = plan(FLAT, hints=HINTS, dense=0.4)
     assert first.stride == 32 and not first.taught
-    ahead, level = (plan(FLAT | {32: error}, hints=HINTS, dense=0.4) for error in (0.3, 0.4))
+    ahead = plan(THINNED | {32: 0.3}, hints=HINTS, dense=0.4)
+    level = plan(FLAT | {32: 0.4}, hints=HINTS, dense=0.4)
     assert ahead.stride == 64 and not ahead.taught
     assert level.thin == 32 and level.taught and not level.stride
 
