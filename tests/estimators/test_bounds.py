@@ -23,6 +23,12 @@ def test_a_target_that_reaches_zero_is_never_predicted_under_it():
     assert ours.validation_error < theirs.validation_error
 
 
+def test_an_exact_margin_that_is_positive_on_every_row_may_still_cross_zero():
+    margin, noise = X[:, 0] + 1.1, np.random.default_rng(0).uniform(-0.05, 0.05, len(X))
+    assert_allclose(regressor().fit(X, margin).predict(FAR), FAR[:, 0] + 1.1, atol=1e-4)
+    assert regressor().fit(X, margin + noise).predict(FAR).min() == 0
+
+
 @pytest.mark.parametrize("y", [X[:, 0] + 0.9, X[:, 0] + 2])
 def test_a_target_that_is_ever_negative_or_stays_far_from_zero_is_free(y):
     assert regressor(max_units=0).fit(X, y).predict(FAR).min() < -0.5

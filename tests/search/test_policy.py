@@ -32,7 +32,8 @@ def network(m):
 
 def plan(errors, rounds=GROWN, off=None, first_generation=0, dense=None, **settings):
     """`dense` is the error of a dense network, if there is one."""
-    elites, memory = {m: network(m) for m in errors}, Memory(rounds=rounds)
+    elites = {m: network(m) for m in errors}
+    memory = Memory(tuple(errors[m] ** 2 for m in sorted(errors)), rounds)
     state = State(elites, memory=memory, first_generation=first_generation)
     if dense:
         state, errors = replace(state, population=(network(0), network(800))), errors | {800: dense}
@@ -115,6 +116,7 @@ def test_on_many_rows_the_size_doubles_while_that_pays():
     assert plan(FLAT, **LONG).stride == 32
     assert plan(FLAT | {32: 0.4}, **LONG).thin == 32
     assert plan(THINNED | {32: 0.4}, **LONG).stride == 64
+    assert plan(THINNED | {20: 0.4, 32: 0.45}, **LONG).stride == 64
     assert not plan(THINNED | {7: 0.4, 32: 0.4}, **LONG).stride
     assert plan(FLAT | {32: 0.4}, **LONG, max_units=45).stride == 45
     assert not plan(THINNED | {32: 0.4, 64: 0.4}, **LONG).stride

@@ -9,6 +9,7 @@ from rbfront.model.front import Front, Member, error_column
 from rbfront.network import Network, Predictor
 from rbfront.network.predictor import row_chunks
 from rbfront.search.base import State
+from rbfront.training.bounding import unless_refuted
 from rbfront.training.choosing import choose
 from rbfront.training.folds import Fold
 from rbfront.training.handicap import Handicap
@@ -26,13 +27,16 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
     held_out = np.concatenate([np.zeros(0, int)] + [run.held_out for run in runs[1:]])
     validation = runs[0].measured.take(held_out)
     blocks = [whole.inputs[:, rows] for rows in row_chunks(whole.n_rows, 2048)]
+    resolution = np.sqrt(setup.settings.search.left_out_loss(states[0])) * scaler.scale
+    least = whole.targets.min(axis=1) * scaler.scale + scaler.offset
+    bounds = unless_refuted(setup.bounds, setup.settings.target_bounds, least, resolution)
 
     def report(stage: str, outputs: np.ndarray, rows: Samples) -> dict[str, float]:
         names = [error_column(f"{stage}_error", target, data.targets) for target in data.targets]
         return loss.report(stage, outputs, rows, scaler.scale, names)
 
     def bounded(outputs: np.ndarray) -> np.ndarray:
-        for o, ends in enumerate(setup.bounds):
+        for o, ends in enumerate(bounds):
             scaled = (np.array([ends.low, ends.high]) - scaler.offset[o]) / scaler.scale[o]
             outputs[o] = outputs[o].clip(*scaled)
         return outputs
@@ -60,7 +64,7 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
             errors |= report("validation", unseen, validation)
         scaling = scaler.offset, scaler.scale * factor
         predictor = Predictor(
-            len(data.columns), scaler.features, network, *scaling, loss.softmax, setup.bounds
+            len(data.columns), scaler.features, network, *scaling, loss.softmax, bounds
         )
         return Member(predictor, errors)
 

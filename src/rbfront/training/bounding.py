@@ -9,6 +9,7 @@ from rbfront.errors import ParameterError
 from rbfront.network.bounds import Bounds
 
 _NEAR_ZERO = 0.25  # Of the largest value
+_FAR_FROM_ZERO = 100.0  # Errors of the fit
 
 
 def natural_bounds(values: np.ndarray) -> Bounds:
@@ -29,6 +30,20 @@ def target_bounds(given: Any, data: Dataset) -> tuple[Bounds, ...]:
     for name, y, ends in zip(data.targets, data.y.T, bounds, strict=True):
         require_within(ends, y, name, given)
     return () if all(ends.is_identity for ends in bounds) else bounds
+
+
+def unless_refuted(
+    bounds: tuple[Bounds, ...], given: Any, least: np.ndarray, errors: np.ndarray
+) -> tuple[Bounds, ...]:
+    """Drop an automatic floor that lies many `errors` under a target's `least` value.
+
+    A law that is known so precisely is to be believed where it crosses zero, as a margin's does.
+    """
+    if not (bounds and isinstance(given, str) and errors.all()):
+        return bounds
+    far = least > _FAR_FROM_ZERO * errors
+    kept = tuple(Bounds() if is_far else ends for ends, is_far in zip(bounds, far, strict=True))
+    return () if all(ends.is_identity for ends in kept) else kept
 
 
 def require_within(ends: Bounds, y: np.ndarray, name: str, given: Any) -> None:

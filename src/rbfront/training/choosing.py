@@ -1,7 +1,5 @@
 """Which size of the front a fit delivers."""
 
-import math
-
 import numpy as np
 
 from rbfront.search.base import State, best_size
@@ -12,7 +10,11 @@ from rbfront.tuning.samples import Samples
 # In standardised units
 _EXACT = 1e-20  # Mean losses under this differ only by rounding.
 _THROUGH = 1e-7  # A network that misses no row by more passes through them.
-_BEYOND_DOUBT = 3.0  # Standard errors
+
+_WORTH_IN_ROWS = 100
+_MOST_DOUBT = (
+    2.0  # A pupil that departs by more than its teacher errs may be the one that is right.
+)
 
 
 def choose_size(losses: dict[int, float], loss: Loss) -> int:
@@ -37,11 +39,9 @@ def choose(
         if setup.settings.search_chooses and state.choice in learned:
             return state.choice
         return min(learned, key=learned.__getitem__)
-    # A few held-out rows are easily lucky, so they share the decision with the search's own view.
+    # A few held-out rows are easily lucky, so the search's own view counts too.
+    share = _WORTH_IN_ROWS / (_WORTH_IN_ROWS + validation.n_rows)
     for size, ratio in search.second_opinion(setup.problem, state).items():
         if size in losses:
-            gains = held_out[max(held_out)] - held_out[size]
-            proven = validation.mean(gains) > _BEYOND_DOUBT * validation.standard_error(gains)
-            proven &= not setup.arrangement.levels  # The rows of one level are lucky together.
-            losses[size] = math.sqrt((losses[size] + loss.least_loss) * (1 if proven else ratio))
+            losses[size] = (losses[size] + loss.least_loss) * min(ratio, _MOST_DOUBT) ** share
     return choose_size(losses, loss)

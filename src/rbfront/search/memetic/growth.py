@@ -77,9 +77,9 @@ def stride(archive: Archive) -> None:
     size, reached = archive.plan.stride, max(archive.elites)
     if not archive.clock.expired:
         large = reached > archive.policy.first_sizes
-        child = (
-            archive.resized(archive.elites[reached], size) if large else _scattered(archive, size)
-        )
+        # A thinned network has been tuned for longer than the one that it came from.
+        best = archive.elites[min(archive.elites, key=archive.losses.__getitem__)]
+        child = archive.resized(best, size) if large else _scattered(archive, size)
         archive.race(child, 1, steps=math.ceil(_STRIDE_STEPS * _care(archive)))
 
 

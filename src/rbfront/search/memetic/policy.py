@@ -107,7 +107,7 @@ class Policy:
         gaps = {size for size in seen.sizes if size < seen.reached} - set(seen.front)
         # The first stride is thinned at once, as a much smaller network may be all that is needed.
         thinned = not gaps or min(gaps) > first
-        paying = seen.focus == seen.reached or (seen.reached == first <= 2 * seen.focus)
+        paying = seen.focus == seen.reached or (seen.reached == first and seen.has_more)
         wanted = seen.asked or seen.reached < first or (paying and thinned and not plan.taught)
         if wanted and not seen.capped:
             return replace(

@@ -82,6 +82,9 @@ class Evidence:
         dense = [errors.pop(size) for size in list(errors) if size not in state.elites]
         self.dense_error = min(dense, default=math.sqrt(memory.dense_loss) or math.inf)
         self.error, self.focus = min(errors.values()), best_size(errors, loss.focus_price, 4)
+        # Whether the upper half of the front validates better than its lowest quarter.
+        upper = min((e for m, e in errors.items() if 2 * m >= self.reached), default=math.inf)
+        self.has_more = upper < 0.995 * min(e for m, e in errors.items() if 4 * m <= self.reached)
         # The share of the error that the last doubling of the front left.
         self.fall = self.error / min(errors[m] for m in errors if m <= self.reached / 2)
 

@@ -36,8 +36,11 @@ class Learner:
         if self._classes:
             targets = targets - samples.mean(targets)[:, None]
         self._samples = replace(samples, targets=targets)
-        # Bending a target centres it, which would add a bias.
-        self._free_targets = hints.free_targets & (samples.trend != "none")
+        # Bending a target centres it, which would add a bias. A pile of zeros would draw the pole.
+        piled = (targets == targets.min(axis=1, keepdims=True)).mean(
+            axis=1
+        ) > 0.25 + 1 / samples.n_rows
+        self._free_targets = hints.free_targets & (samples.trend != "none") & ~piled
         self._even = Bender(samples.inputs[:, :4096], samples.inputs, samples.warpable).even()
 
     def evened(self, read: tuple[int, ...] = ()) -> Coordinates:
