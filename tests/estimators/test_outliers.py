@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from estimators.quick import classifier, regressor
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_iris
 
 import rbfront
 from rbfront.errors import OutlierWarning
@@ -62,6 +63,13 @@ def test_real_extremes_are_kept(kind, seed):
     x = rng.random(n)
     model = regressor(max_units=0, shape="axis").fit(x[:, None], target(x, rng.normal(size=n), rng))
     assert model.outliers_.empty
+
+
+def test_a_grade_on_the_wrong_side_of_a_border_is_real_but_a_misplaced_point_is_not():
+    X, grades = load_iris(return_X_y=True)
+    assert regressor(max_units=0).fit(X, grades).outliers_.empty
+    grades[120] *= 10
+    assert regressor(max_units=0).fit(X, grades).outliers_.row.tolist() == [120]
 
 
 @pytest.mark.parametrize(

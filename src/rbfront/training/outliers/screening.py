@@ -29,6 +29,7 @@ from rbfront.tuning.samples import Samples
 
 _FEWEST_ROWS, _MOST_ROWS, _MOST_CELLS = 10, 20_000, 300_000
 _PREDICTABLE = 0.25  # The share of its variance that shows a value to have a region of its own
+_COMMON = 0.04  # A share of the rows
 _PINNED = 10.0  # So heavy a weight is the caller's word for a row.
 _SINGLE_PRECISION = 1e-6  # A code is still one after passing through it.
 
@@ -172,8 +173,8 @@ def _stray_targets(
         if part is parts[0] or wild[part].any() or cells.any():
             found = left_out(_samples(data, part, declared, data.y), clock)
             cells[part] = strays(found) if found else False
-    # A zero is real unless zeros are as rare as other slips.
-    cells &= (data.y != 0) | ((data.y[rows] == 0).mean(axis=0) < 0.04)
+    for k in np.flatnonzero(cells.any(axis=0)):
+        cells[:, k] &= ~np.isin(data.y[:, k], _usual_values(data.y[rows, k]))
     if data.weights is not None:
         cells[data.weights > _PINNED] = False
     return [
@@ -181,6 +182,15 @@ def _stray_targets(
         for name, y, mask in zip(data.targets, data.y.T, cells.T, strict=True)
         if mask.any()
     ]
+
+
+def _usual_values(y: np.ndarray) -> np.ndarray:
+    """Those too common to be slips: zero, and the levels of a target such as a grade."""
+    values, counts = np.unique(y, return_counts=True)
+    common = counts / len(y) >= _COMMON
+    levels = common & (counts > 2)
+    has_levels = counts[levels].sum() > len(y) / 2
+    return values[(common & (values == 0)) | (levels & has_levels)]
 
 
 def _cells(name: str, is_target: bool, column: Any, rows: np.ndarray, *code: float) -> Cells:
