@@ -9,11 +9,12 @@ from estimators.quick import hill_samples, regressor
         ((20, 5001), 1, {}, "5,001 inputs, and the limit is 5,000"),
         ((20, 2), 257, {}, "257 targets, and the limit is 256"),
         ((3000, 2), 1, {"max_units": 2001}, "2,001 units, and the limit is 2,000"),
+        ((2001, 2), 1, {"noise": 0, "max_units": None}, "2,001 exact rows, and the limit is 2,000"),
     ],
 )
 def test_a_fit_past_a_limit_is_refused_with_a_remedy(shape, n_targets, params, cause):
     rng = np.random.default_rng(0)
-    with pytest.raises(ValueError, match=rf"{cause}\. (Select|Fit|Lower) "):
+    with pytest.raises(ValueError, match=rf"{cause}\. (Select|Fit|Lower|Each) "):
         regressor(**params).fit(rng.random(shape), rng.random((shape[0], n_targets)))
 
 

@@ -18,16 +18,19 @@ def searched_rows(data: Dataset) -> int:
 def require_within_limits(data: Dataset, settings: Settings) -> None:
     inputs, outputs, rows = _inputs(data), len(data.outputs), searched_rows(data)
     units = max(min(settings.max_units or MOST_AUTOMATIC_UNITS, rows), settings.min_units)
+    interpolated = len(data) if settings.exact and settings.max_units is None else 0
     for count, most, what, remedy in (
         (inputs, MOST_INPUTS, "inputs", "Select columns, or reduce them first, as with PCA."),
         (outputs, MOST_TARGETS, "targets", "Fit them in groups, or reduce them, as with PCA."),
         (units, MOST_UNITS, "units", "Lower $min_units and $max_units."),
+        (interpolated, MOST_UNITS, "exact rows", "Each needs a unit: fit fewer, or allow $noise."),
     ):
         if count > most:
             raise ParameterError(
                 f"This fit has {count:,} {what}, and the limit is {most:,}. {remedy}",
                 "min_units",
                 "max_units",
+                "noise",
             )
 
 
