@@ -3,7 +3,7 @@
 import copy
 import html
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -40,55 +40,33 @@ from rbfront.training.scaler import scaled_weights
 from rbfront.training.settings import Settings, params_from
 
 
+@dataclass(eq=False, repr=False)  # Only for its __init__, which scikit-learn reads
 class RBFEstimator(BaseEstimator):
     """Fitting, selecting and saving. A subclass says how its targets are read and scored."""
 
-    model_: Model
+    search: str | Search = "memetic"
+    _: KW_ONLY
+    shape: str = "auto"
+    trend: str = "auto"
+    min_units: int = 0
+    max_units: int | None = None
+    regularization: str | float = "auto"
+    scales: dict[str | int, str] | None = None
+    periods: dict[str | int, float] | None = None
+    noise: str | float = "auto"
+    target_bounds: Any = "auto"
+    outliers: str = "auto"
+    row_numbers: str = "auto"
+    cv: Any = "auto"
+    effort: float = 1.0
+    max_time: float | None = None
+    warm_start: bool = False
+    checkpoint: PathLike | None = None
+    n_jobs: int | None = None
+    verbose: int = 0
+    random_state: Any = None
 
-    def __init__(
-        self,
-        search: str | Search = "memetic",
-        *,
-        shape: str = "auto",
-        trend: str = "auto",
-        min_units: int = 0,
-        max_units: int | None = None,
-        regularization: str | float = "auto",
-        scales: dict[str | int, str] | None = None,
-        periods: dict[str | int, float] | None = None,
-        noise: str | float = "auto",
-        target_bounds: Any = "auto",
-        outliers: str = "auto",
-        row_numbers: str = "auto",
-        cv: Any = "auto",
-        effort: float = 1.0,
-        max_time: float | None = None,
-        warm_start: bool = False,
-        checkpoint: PathLike | None = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        random_state: Any = None,
-    ) -> None:
-        self.search = search
-        self.shape = shape
-        self.trend = trend
-        self.min_units = min_units
-        self.max_units = max_units
-        self.regularization = regularization
-        self.scales = scales
-        self.periods = periods
-        self.noise = noise
-        self.target_bounds = target_bounds
-        self.outliers = outliers
-        self.row_numbers = row_numbers
-        self.cv = cv
-        self.effort = effort
-        self.max_time = max_time
-        self.warm_start = warm_start
-        self.checkpoint = checkpoint
-        self.n_jobs = n_jobs
-        self.verbose = verbose
-        self.random_state = random_state
+    model_: Model = field(init=False)
 
     @classmethod
     def from_model(cls, model: Model) -> Self:

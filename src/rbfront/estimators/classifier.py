@@ -1,6 +1,7 @@
 """Classification."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,10 @@ from rbfront.data.targets import (
 )
 from rbfront.estimators.base import RBFEstimator
 from rbfront.estimators.parameters import documented
-from rbfront.model.writing import PathLike
-from rbfront.search import Search
 
 
 @documented
+@dataclass(eq=False, repr=False, kw_only=True)
 class RBFClassifier(ClassifierMixin, RBFEstimator):
     """A front of Gaussian RBF networks with a softmax over the classes.
 
@@ -44,54 +44,7 @@ class RBFClassifier(ClassifierMixin, RBFEstimator):
         The labels, sorted, in the order of the columns of `predict_proba`.
     """
 
-    def __init__(
-        self,
-        search: str | Search = "memetic",
-        *,
-        shape: str = "auto",
-        trend: str = "auto",
-        min_units: int = 0,
-        max_units: int | None = None,
-        regularization: str | float = "auto",
-        scales: dict[str | int, str] | None = None,
-        periods: dict[str | int, float] | None = None,
-        noise: str | float = "auto",
-        target_bounds: Any = "auto",
-        outliers: str = "auto",
-        row_numbers: str = "auto",
-        class_weight: dict[Any, float] | str | None = None,
-        cv: Any = "auto",
-        effort: float = 1.0,
-        max_time: float | None = None,
-        warm_start: bool = False,
-        checkpoint: PathLike | None = None,
-        n_jobs: int | None = None,
-        verbose: int = 0,
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(
-            search,
-            shape=shape,
-            trend=trend,
-            min_units=min_units,
-            max_units=max_units,
-            regularization=regularization,
-            scales=scales,
-            periods=periods,
-            noise=noise,
-            target_bounds=target_bounds,
-            outliers=outliers,
-            row_numbers=row_numbers,
-            cv=cv,
-            effort=effort,
-            max_time=max_time,
-            warm_start=warm_start,
-            checkpoint=checkpoint,
-            n_jobs=n_jobs,
-            verbose=verbose,
-            random_state=random_state,
-        )
-        self.class_weight = class_weight
+    class_weight: dict[Any, float] | str | None = None
 
     @property
     def classes_(self) -> np.ndarray:
