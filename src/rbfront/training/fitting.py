@@ -79,7 +79,7 @@ def fit_front(
                     min_units=settings.min_units,
                 )
             finished = _finish(setup, elites, clock)
-            cut_short = standing.hurried or not standing.finished
+            cut_short = clock.hurried or standing.hurried or not standing.finished
             return _deliver(setup, screening, standing, elites | finished, cut_short)
         except KeyboardInterrupt:
             if rescue and (elites := _elites(settings, standing)):
@@ -133,7 +133,7 @@ def _finish(setup: Setup, elites: dict[int, Network], clock: Clock) -> dict[int,
     blocks, totals = row_chunks(len(data), _BLOCK_ROWS), None
     with ThreadPoolExecutor(effective_n_jobs(setup.settings.n_jobs)) as pool:
         for wave in row_chunks(len(blocks), _BLOCKS_A_WAVE):
-            if clock.expired and wave.start:
+            if wave.start and clock.expired:
                 return {}  # Sums over some blocks could be biased by the order of the rows.
             for sums in pool.map(sum_block, blocks[wave]):
                 totals = sums if totals is None else totals + sums

@@ -88,7 +88,7 @@ class Run:
             return Outcome(state, {}, hurried=False)
         clock = round.clock.within(seconds)
         new = self.search.advance(self.problem, state, replace(round, clock=clock))
-        hurried = clock.expired
+        hurried = clock.expired or clock.hurried
         before, after = self.search.front(state), self.search.front(new)
         changed = {m: network for m, network in after.items() if network is not before.get(m)}
         return Outcome(new, self.held_out_losses(changed), hurried)

@@ -9,9 +9,10 @@ from typing import Any
 class Clock:
     """Allows `seconds` from now, unless it or the clock that it came from is stopped."""
 
-    def __init__(self, seconds: float = math.inf, stopped: threading.Event | None = None) -> None:
-        self._deadline = time.monotonic() + seconds
-        self._stopped = stopped or threading.Event()
+    def __init__(self, seconds: float = math.inf, parent: "Clock | None" = None) -> None:
+        self._deadline, self._parent = time.monotonic() + seconds, parent
+        self._stopped: threading.Event = parent._stopped if parent else threading.Event()
+        self.hurried = False  # Whether work was told that this time, or any share of it, is up
 
     def __reduce__(self) -> tuple[Any, ...]:  # Another machine has another monotonic time.
         return Clock, (self.remaining,)
@@ -22,10 +23,16 @@ class Clock:
 
     @property
     def expired(self) -> bool:
-        return self.remaining == 0
+        if self.remaining:
+            return False
+        clock: Clock | None = self
+        while clock:
+            clock.hurried = True
+            clock = clock._parent
+        return True
 
     def within(self, seconds: float) -> "Clock":
-        return Clock(min(seconds, self.remaining), self._stopped)
+        return Clock(min(seconds, self.remaining), self)
 
     def stop(self) -> None:
         self._stopped.set()
