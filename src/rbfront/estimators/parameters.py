@@ -17,7 +17,7 @@ search : {"memetic", "moea", "de", "newrb"} or a settings object, default="memet
         The smallest size on the front. Size 0 is the trend alone.
     max_units : int, optional
         The largest size. Without it, the default search grows the front until validation stops
-        improving, and a published one has a limit of its own.
+        improving, beside a dense network of up to 800 units. A published one has its own limit.
     regularization : "auto" or float, default="auto"
         A multiplier of the default priors on weights, radii and centres: "auto" is 1 for the
         default search, and 0 turns off every prior.
@@ -29,7 +29,7 @@ search : {"memetic", "moea", "de", "newrb"} or a settings object, default="memet
         of a time is in seconds.
     noise : "auto" or 0, default="auto"
         0 says that a regression's samples are exact, so that the chosen network passes through
-        them. It needs the default search and shape.
+        them, or as near as `max_units` allows. It needs the default search and shape.
     target_bounds : "auto", (low, high) or None, default="auto"
         A regression's predictions and intervals stay within these; None is an open end. For the
         default search, "auto" is a floor of zero for a target that is never negative and whose

@@ -1,4 +1,4 @@
-"""How well the training rows pin a function down, remembered without the rows."""
+"""How well the training rows pin a function down, from points that stand for them."""
 
 import math
 from dataclasses import dataclass, fields
