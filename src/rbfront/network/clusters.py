@@ -1,6 +1,13 @@
-"""Distances between (rows, dimensions) points, and the means of their clusters."""
+"""Distances between (rows, dimensions) points, the means of their clusters, and offsets."""
+
+import hashlib
 
 import numpy as np
+
+
+def private_rng(rows: np.ndarray) -> np.random.Generator:
+    """Repeatable, but only by someone who has the rows. So offsets from it cannot be undone."""
+    return np.random.default_rng(list(hashlib.sha256(rows.tobytes()).digest()))
 
 
 def square_distances(points: np.ndarray, centers: np.ndarray) -> np.ndarray:

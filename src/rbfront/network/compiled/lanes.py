@@ -26,7 +26,6 @@ _TARGET = codegen.get_host_cpu_features() if _CHOSEN is None else _CHOSEN
 LANES = MOST_LANES if "+avx512f" in _TARGET else 32 if "+avx" in _TARGET.split(",") else 16
 
 _FLOATS, _INTEGERS = (ir.VectorType(kind, LANES) for kind in (ir.DoubleType(), ir.IntType(64)))
-_MASK = ir.VectorType(ir.IntType(1), LANES)
 _ALIGNMENT = ir.IntType(32)(8)
 _instruction: Any = intrinsic  # Its callers pass no typing context, which its annotations miss.
 

@@ -9,7 +9,7 @@ from scipy.linalg import solve_triangular
 
 from rbfront.model.posterior import MOST_POINTS, Kernel, Posterior, noisy_root
 from rbfront.network import Network
-from rbfront.network.clusters import cluster_means, square_distances
+from rbfront.network.clusters import cluster_means, private_rng, square_distances
 from rbfront.network.coordinates import Coordinates
 from rbfront.network.predictor import row_chunks
 from rbfront.tuning.samples import Samples
@@ -97,12 +97,12 @@ class Summary:
             return posterior
         radii = 1 / (np.linalg.norm(matrix, axis=0)[:, None] + 1e-30)
         room = np.minimum(_gaps(points), _gaps(matrix @ points) * radii).clip(1e-4, 3)
+        rng = private_rng(points)
         if self._clean:  # Scattered about a sweep, exact points would give the slope across it.
-            moves = (
-                _CLEAN_OFFSET * np.median(room, axis=1, keepdims=True) * (1 + np.sin(points) / 2)
-            )
+            waves = np.sin(points + rng.uniform(0, 2 * math.pi, (len(points), 1)))
+            moves = _CLEAN_OFFSET * np.median(room, axis=1, keepdims=True) * (1 + waves / 2)
         else:
-            moves = _NOISY_OFFSET * room * np.random.default_rng(0).normal(size=points.shape)
+            moves = _NOISY_OFFSET * room * rng.normal(size=points.shape)
         return replace(posterior, points=points + moves / math.sqrt(len(points)))
 
     def _posterior(self, kept: np.ndarray | slice) -> Posterior:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from rbfront.network import Network
-from rbfront.network.clusters import cluster_means, square_distances
+from rbfront.network.clusters import cluster_means, private_rng, square_distances
 from rbfront.network.coordinates import Coordinates
 from rbfront.network.units import activations
 from rbfront.tuning.dense.likelihood import Covariance
@@ -99,7 +99,7 @@ def cholesky(matrix: np.ndarray, ridge: float) -> np.ndarray:
 
 def _centers(points: np.ndarray, count: int) -> np.ndarray:
     """`count` cluster means of (rows, dimensions) points, each nudged so that none is a row."""
-    rng = np.random.default_rng(0)
+    rng = private_rng(points)
     centers = cluster_means(points, count)
     squares = square_distances(centers, centers)
     np.fill_diagonal(squares, np.inf)
