@@ -12,9 +12,6 @@ _EXACT = 1e-20  # Mean losses under this differ only by rounding.
 _THROUGH = 1e-7  # A network that misses no row by more passes through them.
 
 _WORTH_IN_ROWS = 100
-_MOST_DOUBT = (
-    2.0  # A pupil that departs by more than its teacher errs may be the one that is right.
-)
 
 
 def choose_size(losses: dict[int, float], loss: Loss) -> int:
@@ -41,7 +38,9 @@ def choose(
         return min(learned, key=learned.__getitem__)
     # A few held-out rows are easily lucky, so the search's own view counts too.
     share = _WORTH_IN_ROWS / (_WORTH_IN_ROWS + validation.n_rows)
+    # A pupil that departs by more than its teacher errs may be the one that is right.
+    most = 1 / (1 - share) ** 2 + 1
     for size, ratio in search.second_opinion(setup.problem, state).items():
         if size in losses:
-            losses[size] = (losses[size] + loss.least_loss) * min(ratio, _MOST_DOUBT) ** share
+            losses[size] = (losses[size] + loss.least_loss) * min(ratio, most) ** share
     return choose_size(losses, loss)

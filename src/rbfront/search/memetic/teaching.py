@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -60,8 +61,21 @@ class Lesson:
     def excess(self, pupil: Network) -> float:
         """A pupil's loss over the teacher's, if its departures from it are all errors."""
         squares = ((pupil.outputs(self.samples.inputs) - self._taught) ** 2).mean(axis=0)
-        least = self.samples.loss.least_loss
-        return 1 + float(self.samples.mean(squares)) / (self._teacher_loss + least)
+        departure = float(self.samples.mean(squares))
+        if self.is_exact:  # Then errors gather in the corners, which no two rows may span.
+            points, taught = self._in_the_box
+            departure = max(departure, float(np.mean((pupil.outputs(points) - taught) ** 2)))
+        return 1 + departure / (self._teacher_loss + self.samples.loss.least_loss)
+
+    @cached_property
+    def _in_the_box(self) -> tuple[np.ndarray, np.ndarray]:
+        """Points whose inputs come each from another row, and the teacher's values there."""
+        inputs = self.samples.inputs[:, : self._n_rows]
+        rows = np.random.default_rng(0).integers(
+            self._n_rows, size=(len(inputs), 5 * _FEWEST_POINTS)
+        )
+        points = np.take_along_axis(inputs, rows, axis=1)
+        return points, self.teacher.outputs(points)
 
 
 def lesson_of(problem: Problem, loan: Loan) -> Lesson:

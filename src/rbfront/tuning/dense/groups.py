@@ -22,7 +22,7 @@ def for_values(n_inputs: int, exact: bool) -> Groups:
     groups = {
         "scale": scale.starting(scale.means + (1.5 if exact else 0.5)),
         "trend": Group.about(-3, 5),
-        "roughness": Group.about(-3, 2),
+        "roughness": Group.about(-1.5, 3),
         "relevance": Group.about(np.zeros(n_inputs), 1.5, imagined=2),
     }
     return groups if exact else groups | {"noise": Group.about(-18, 12).starting(-5)}

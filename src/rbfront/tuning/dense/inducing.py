@@ -22,6 +22,7 @@ from rbfront.tuning.samples import Samples
 _MOST_ROWS, _ROWS_A_CENTER = 12_000, 8
 _OFFSET = 0.2  # Of a centre from its place, as a share of the distance to the next centre
 _LARGEST_WEIGHTS = 1e6  # A larger norm would cost an export its eighth digit.
+_FEW_ROWS, _POINTS_A_ROW, _POINT_WEIGHT = 200, 4, 0.1
 _STRETCHES, _STRETCH, _WIDEST_SPREAD = 4, 1.6, 0.7
 
 
@@ -57,6 +58,8 @@ class Process(NamedTuple):
             network = self._solved(samples, centers * self.radii, ridge)
             if not (excess := np.linalg.norm(network.weights) / _LARGEST_WEIGHTS) > 1:
                 break
+            if not attempt and self.covariance.noise and samples.n_rows <= _FEW_ROWS:
+                samples = _with_values_among(samples, network)
             if attempt < _STRETCHES:
                 middle, spreads = centers.mean(axis=0), centers.std(axis=0) + 1e-30
                 centers = middle + (centers - middle) * (_WIDEST_SPREAD / spreads).clip(1, _STRETCH)
@@ -87,6 +90,19 @@ class Process(NamedTuple):
             solved = logistic_weights(basis, samples)
         weights = solve_triangular(root, solved[:m], lower=True, trans="T", check_finite=False)
         return replace(network, weights=weights, trend=solved[m:] * deviations)
+
+
+def _with_values_among(samples: Samples, network: Network) -> Samples:
+    """A few rows do not pin moved units down, so the faithful network adds its values elsewhere."""
+    (d, n), count = samples.inputs.shape, _POINTS_A_ROW * samples.n_rows
+    rows = np.random.default_rng(0).integers(n, size=(d, count))
+    points = np.take_along_axis(samples.inputs, rows, axis=1)
+    return replace(
+        samples,
+        inputs=np.hstack([samples.inputs, points]),
+        targets=np.hstack([samples.targets, network.outputs(points)]),
+        weights=np.append(samples.weights, np.full(count, _POINT_WEIGHT)),
+    )
 
 
 def cholesky(matrix: np.ndarray, ridge: float) -> np.ndarray:
