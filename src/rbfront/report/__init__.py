@@ -12,11 +12,13 @@ if TYPE_CHECKING:
     from rbfront.report.page import render_report, write_report
     from rbfront.report.regions import plot_regions
     from rbfront.report.search import plot_convergence, plot_front
+    from rbfront.report.sensitivity import plot_effects, plot_sensitivity
     from rbfront.report.warps import plot_warps
 
 __all__ = [
     "plot_confusion",
     "plot_convergence",
+    "plot_effects",
     "plot_fit",
     "plot_forecast",
     "plot_front",
@@ -24,6 +26,7 @@ __all__ = [
     "plot_predicted",
     "plot_regions",
     "plot_residuals",
+    "plot_sensitivity",
     "plot_warps",
     "render_report",
     "write_report",
@@ -33,6 +36,7 @@ __all__ = [
 _HOMES = {
     "plot_confusion": "accuracy",
     "plot_convergence": "search",
+    "plot_effects": "sensitivity",
     "plot_fit": "fit",
     "plot_forecast": "forecast",
     "plot_front": "search",
@@ -40,6 +44,7 @@ _HOMES = {
     "plot_predicted": "accuracy",
     "plot_regions": "regions",
     "plot_residuals": "accuracy",
+    "plot_sensitivity": "sensitivity",
     "plot_warps": "warps",
     "render_report": "page",
     "write_report": "page",

@@ -1,5 +1,6 @@
 """What every plot shares: its axes, its colours, and how many rows it draws."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,12 @@ from matplotlib import dates
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.collections import PathCollection
+from matplotlib.figure import Figure, SubFigure
 
 # Told apart under the common kinds of colour blindness.
 BLUE, ORANGE, GREY, INK = "#2166ac", "#e0701a", "#8b949e", "#24292f"
 MOST_POINTS = 3000
+ACROSS, _PANEL = 4, (2.2, 1.9)  # Panels in a row, and the inches of each
 
 
 def canvas(ax: Axes | None, grid: bool = True) -> Axes:
@@ -24,6 +27,15 @@ def canvas(ax: Axes | None, grid: bool = True) -> Axes:
     if grid:
         ax.grid(color=GREY, alpha=0.2, linewidth=0.6)
     return ax
+
+
+def size_for(n_panels: int) -> tuple[float, float]:
+    return _PANEL[0] * min(n_panels, ACROSS), _PANEL[1] * math.ceil(n_panels / ACROSS)
+
+
+def grid_of(figure: Figure | SubFigure, n_panels: int) -> list[Axes]:
+    shape = math.ceil(n_panels / ACROSS), min(n_panels, ACROSS)
+    return [canvas(figure.add_subplot(*shape, k + 1)) for k in range(n_panels)]
 
 
 def thinned(n_rows: int, most: int = MOST_POINTS) -> np.ndarray:

@@ -14,12 +14,16 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from rbfront import __version__
+from rbfront.design.sensitivity import indices_of
+from rbfront.design.sensitivity_inputs import dependent_inputs, has_default_study, marginals_of
+from rbfront.design.sensitivity_outputs import Watched
 from rbfront.export import export
 from rbfront.model.findings import guessing_in_words, outliers_in_words
+from rbfront.model.model import Model
 from rbfront.model.writing import PathLike, write_text
 from rbfront.report import facts
 from rbfront.report.accuracy import draw_confusion, draw_predicted, draw_residuals
-from rbfront.report.canvas import GREY, INK
+from rbfront.report.canvas import GREY, INK, size_for
 from rbfront.report.fit import draw_fit
 from rbfront.report.forecast import SeenSeries, draw_forecast, is_forecaster
 from rbfront.report.importance import draw_importance, importance
@@ -27,11 +31,13 @@ from rbfront.report.learned import Learned
 from rbfront.report.regions import draw_regions
 from rbfront.report.rows import JudgedRows
 from rbfront.report.search import plot_front
+from rbfront.report.sensitivity import overview, subject_of
 from rbfront.report.slices import Slice, drawable, leading_inputs
 from rbfront.report.text import counted, one_line, short
-from rbfront.report.warps import draw_warps, panels_of, size_for
+from rbfront.report.warps import draw_warps, panels_of
 
 _MOST_DRAWN_TARGETS, _MOST_FORMULA_PARAMS, _MOST_LISTED_CELLS = 4, 100, 50
+_MOST_EFFECTS = 8
 _HALF, _FULL = (4.3, 3.7), (8.8, 4.8)  # Inches
 _STYLE = {
     "svg.fonttype": "none",  # The browser draws the text, in whichever font has its script.
@@ -68,6 +74,7 @@ def render_report(model: Any, X: Any, y: Any = None) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         pictures = _pictures(rows) | {"forecast": past and _forecast_picture(past)}
         pictures["warps"] = _warps_picture(rows)
+        pictures["studies"] = _sensitivity_pictures(model)
     validated = [member for member in model.front if not math.isnan(member.validation_error)]
     small = model.network.core.n_params <= _MOST_FORMULA_PARAMS
     return _template().render(
@@ -79,6 +86,7 @@ def render_report(model: Any, X: Any, y: Any = None) -> str:
         scores=scores,
         inputs=facts.inputs(rows),
         learned=Learned.of(model),
+        dependent=[] if past else dependent_inputs(model),
         set_aside=outliers_in_words(model),
         outliers=[] if cells is None else list(cells[:_MOST_LISTED_CELLS].itertuples()),
         guessing="" if past else guessing_in_words(model),
@@ -108,9 +116,23 @@ def _warps_picture(rows: JudgedRows) -> Picture | None:
     panels = panels_of(rows)
     if all(panel.is_straight for panel in panels):
         return None
-    figure = Figure(figsize=size_for(panels), layout="constrained")
+    figure = Figure(figsize=size_for(len(panels)), layout="constrained")
     draw_warps(panels, figure)
     return _encoded(figure, "The scale of each input and target")
+
+
+def _sensitivity_pictures(model: Model) -> list[Picture]:
+    """One for each of a few targets, or one for all of many."""
+    if not has_default_study(model):
+        return []
+    marginals, n_targets, pictures = marginals_of(model, None), len(model.targets), []
+    for target in range(n_targets) if 1 < n_targets <= _MOST_DRAWN_TARGETS else [None]:
+        indices = indices_of(Watched.of(model, target), marginals)
+        if indices["total_order"].any() and len(indices) > 1:
+            most = _MOST_EFFECTS if target is None else _MOST_EFFECTS // 2
+            figure = overview(model, marginals, target, indices, most)
+            pictures.append(_encoded(figure, f"What moves {subject_of(model, target)}"))
+    return pictures
 
 
 def _pictures(rows: JudgedRows) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """A model together with the caller's rows, as the numbers that plots work from."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,14 +10,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from rbfront.data.cells import as_numbers, by_cell, category_name, distinct
 from rbfront.data.inputs import raw_numbers
+from rbfront.data.matching import Key, position
 from rbfront.data.tables import as_table
 from rbfront.data.targets import as_targets, matched_targets
 from rbfront.forecast.forecaster import RBFForecaster
 from rbfront.model.model import Model
 from rbfront.network.fences import fenced
 from rbfront.network.predictor import row_chunks
-
-Key = str | int  # A name or a position
 
 
 def model_of(fitted: Any) -> Model:
@@ -33,14 +31,6 @@ def model_of(fitted: Any) -> Model:
             "pass its last step, and from a parameter search its best_estimator_."
         )
     return model
-
-
-def position(key: Key, names: Sequence[str], noun: str) -> int:
-    if key in names:
-        return names.index(key)
-    if isinstance(key, int | np.integer) and 0 <= key < len(names):
-        return int(key)
-    raise ValueError(f"The model has no {noun} {key!r}. Its {noun}s: {list(names)}.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,11 +12,12 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
 from rbfront.data.columns import Column
+from rbfront.data.matching import position
 from rbfront.network import Feature
 from rbfront.network.transforms import Transform
 from rbfront.report.canvas import GREY, date_ticks, thinned
 from rbfront.report.importance import importance
-from rbfront.report.rows import JudgedRows, Key, position
+from rbfront.report.rows import JudgedRows, Key
 from rbfront.report.text import label, name_ticks, short
 
 _TYPICAL_ROWS = 100_000

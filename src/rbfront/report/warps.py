@@ -1,6 +1,5 @@
 """Each input and target as the units see it."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,13 +13,12 @@ from rbfront.export.rows import drawn_rows
 from rbfront.model.model import Model
 from rbfront.network import Feature
 from rbfront.network.warps import Exp, Log, Spline
-from rbfront.report.canvas import BLUE, GREY, ORANGE, canvas, thinned
+from rbfront.report.canvas import ACROSS, BLUE, GREY, ORANGE, grid_of, size_for, thinned
 from rbfront.report.rows import JudgedRows, model_of
 from rbfront.report.slices import Span, drawable
 from rbfront.report.text import write
 
-_MOST_INPUTS, _MOST_TARGETS, _ACROSS, _MOST_MARKS = 16, 4, 4, 300
-_PANEL = 2.2, 1.9  # Inches
+_MOST_INPUTS, _MOST_TARGETS, _MOST_MARKS = 16, 4, 300
 _WORDS = {"log": "logarithm", "asinh": "tails compressed", Log: "logarithm", Spline: "curve"}
 
 
@@ -51,7 +49,7 @@ def plot_warps(
     if figure is None:
         import matplotlib.pyplot as plt  # Only here, since it starts a window system.
 
-        figure = plt.figure(figsize=size_for(panels), layout="constrained")
+        figure = plt.figure(figsize=size_for(len(panels)), layout="constrained")
     return draw_warps(panels, figure)
 
 
@@ -64,13 +62,8 @@ def panels_of(rows: JudgedRows, marked: bool = True) -> list[Panel]:
     return [panel._replace(marks=panel.marks[:0]) if not marked else panel for panel in panels]
 
 
-def size_for(panels: list[Panel]) -> tuple[float, float]:
-    return _PANEL[0] * min(len(panels), _ACROSS), _PANEL[1] * math.ceil(len(panels) / _ACROSS)
-
-
 def draw_warps(panels: list[Panel], figure: Figure | SubFigure) -> list[Axes]:
-    shape = math.ceil(len(panels) / _ACROSS), min(len(panels), _ACROSS)
-    axes = [canvas(figure.add_subplot(*shape, k + 1)) for k in range(len(panels))]
+    axes = grid_of(figure, len(panels))
     for ax, (span, title, x, curves, marks, color) in zip(axes, panels, strict=True):
         for curve, style in zip(curves, ("-", "--"), strict=False):
             ax.plot(span.shown(x), curve, style, color=color, linewidth=2)
@@ -82,7 +75,7 @@ def draw_warps(panels: list[Panel], figure: Figure | SubFigure) -> list[Axes]:
         ax.yaxis.set_major_locator(MaxNLocator(4))
         span.dress(ax, "x", small=True)
         write(ax.set_title("", fontsize="medium"), title + ", log axis" * span.is_logarithmic)
-    for ax in axes[:: shape[1]]:
+    for ax in axes[::ACROSS]:
         ax.set_ylabel("As the units see it")
     return axes
 

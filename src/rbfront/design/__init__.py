@@ -1,0 +1,1 @@
+"""Studies of a model: the next runs, its optimum, and what each input does."""
