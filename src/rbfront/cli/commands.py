@@ -241,6 +241,32 @@ def report(
 
 
 @_command
+def sensitivity(
+    model_file: ModelFile,
+    *,
+    inputs: Annotated[
+        list[str] | None,
+        option(
+            "NAME=HOW",
+            "How an input varies: LOW,HIGH, one value, categories, or a SciPy distribution such "
+            "as norm(5,0.1). By default, evenly over its training range. Repeatable.",
+        ),
+    ] = None,
+    target: Annotated[str | None, option("NAME", "One target or class; by default all.")] = None,
+    output: Annotated[
+        Path | None, option("FILE", "Write CSV; - is stdout.", "-o", "--output")
+    ] = None,
+    plot: Annotated[Path | None, option("FILE", "Draw the indices and effects, as PNG.")] = None,
+    units: Units = None,
+) -> None:
+    """Print each input's share of the variance: its Sobol indices."""
+    from rbfront.cli.sensitivity import check_outputs, study
+
+    check_outputs(model_file, _file_or_none(output), plot)
+    study(_open_model(model_file, units), inputs or (), target, output, plot)
+
+
+@_command
 def forecast(
     data: Data,
     *,

@@ -21,6 +21,7 @@ from rbfront.model.writing import replacing
 STANDARD_STREAM = Path("-")
 _NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".tsv", ".gz", ".zip")
 _FORMATS = {"model": MODEL, "checkpoint": CHECKPOINT, "report": PAGE, "excel": WORKBOOK}
+_FORMATS["plot"] = "a picture"
 # A kind that has no signature goes by its suffixes, or by how our own output begins.
 _TEXTS = FORMATS | {"table": Format((".csv",), rb"[^\n]*,\W*predicted_")}
 

@@ -2,6 +2,17 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from numbers import Integral
+
+Key = str | int  # A name or a position
+
+
+def position(key: Key, names: Sequence[str], noun: str) -> int:
+    if key in names:
+        return names.index(key)
+    if isinstance(key, Integral) and 0 <= int(key) < len(names):
+        return int(key)
+    raise ValueError(f"The model has no {noun} {key!r}. Its {noun}s: {list(names[:40])}.")
 
 
 def places_by_name(

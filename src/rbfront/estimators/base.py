@@ -221,6 +221,21 @@ class RBFEstimator(BaseEstimator):
         gradient[..., [column.kind == "category" for column in self.model_.columns]] = np.nan
         return gradient if self.model_.flat or gradient.ndim == 3 else gradient[:, None]
 
+    def sensitivity(self, inputs: Any = None, *, target: Any = None) -> pd.DataFrame:
+        """Sobol indices: the share of the prediction's variance that comes from each input.
+
+        `first_order` is an input's effect by itself, and `total_order` adds its interactions.
+        Each has a `_std`, its likely distance from the true function's index, which is NaN for a
+        model without intervals. Inputs that depended on each other in training are refused.
+
+        By default each input is uniform over its training range. `inputs` maps a name or position
+        to (low, high), a SciPy distribution, one value to hold, a list of categories, or a dict of
+        values and their weights. Targets or classes are pooled, unless `target` names one.
+        """
+        from rbfront.design.sensitivity import sensitivity
+
+        return sensitivity(self._fitted, inputs, target)
+
     def is_extrapolating(self, X: Any) -> np.ndarray:
         """Whether each row is far from the training rows, be it outside or between them."""
         raw = self.to_raw(X)
