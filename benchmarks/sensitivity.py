@@ -19,7 +19,7 @@ STORED = RESULTS / "sensitivity.csv"
 
 
 def indices_of(function: Callable[[np.ndarray], np.ndarray], simulator: Simulator, n: int):
-    """(2, inputs) first and total indices on the simulator's box, of a function of (inputs, rows)."""
+    """(2, inputs) first and total indices, on the simulator's box, of f((inputs, rows))."""
     box = [stats.uniform(low, high - low) for low, high in simulator.ranges.values()]
     result = stats.sobol_indices(func=function, n=n, dists=box, rng=1)
     return np.array([result.first_order, result.total_order])

@@ -29,8 +29,7 @@ class Effect(NamedTuple):
 def effect_of(watched: Watched, marginals: Sequence[Marginal], column: int) -> Effect:
     """Of one target, in its units."""
     others = raw_at(marginals, qmc.Sobol(len(marginals), bits=64, seed=0).random(_ROWS))
-    n_points = max(_POINTS, 2 * len(watched.model.columns[column].categories))
-    quantiles = marginals[column].quantile(np.linspace(_TAIL, 1 - _TAIL, n_points))
+    quantiles = marginals[column].quantile(np.linspace(_TAIL, 1 - _TAIL, _POINTS))
     x, weights = np.unique(quantiles, return_counts=True)
     raw = np.tile(others, (len(x), 1))
     raw[:, column] = np.repeat(x, _ROWS)

@@ -1,6 +1,7 @@
 """Sobol indices of a fitted model, and how far they may be from those of the true function."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,12 @@ from scipy.stats import qmc, sobol_indices
 
 from rbfront.data.matching import Key
 from rbfront.design.sensitivity_inputs import Marginal, marginals_of, raw_at
-from rbfront.design.sensitivity_outputs import Watched, error_shapes
+from rbfront.design.sensitivity_outputs import Watched
 from rbfront.model.model import Model
 
-_BLOCK, _BLOCKS = 1024, 16  # Each block of a Sobol' sequence is balanced by itself.
-_DRAWS, _DRAWN_ROWS, _ANCHORS = 48, 512, 256
+_BLOCKS, _DRAWS = 16, 48
+_MOST_BLOCK_ROWS, _MOST_PREDICTIONS = 1024, 2**15  # Of a block. Many inputs get fewer rows.
+_TINY = 1e-300
 
 
 def sensitivity(
@@ -27,12 +29,22 @@ def indices_of(watched: Watched, marginals: Sequence[Marginal]) -> pd.DataFrame:
     model = watched.model
     indices, variances = np.zeros((2, 2, len(marginals)))
     if varied := [k for k in _read_columns(model) if marginals[k].varies]:
-        designs = _designs(marginals, varied)
-        blocks = (map(watched.values, next(designs)) for _ in range(_BLOCKS))
+        # Each block of a Sobol' sequence is balanced by itself, if its size is a power of two.
+        n_rows = min(_MOST_PREDICTIONS >> (len(varied) - 1).bit_length(), _MOST_BLOCK_ROWS)
+        designs = islice(_designs(marginals, varied, n_rows), _BLOCKS)
+        blocks = (map(watched.values, design) for design in designs)
         parts = np.array([_partial_variances(np.array([*block])).sum(axis=0) for block in blocks])
         indices[:, varied] = _shares(parts.sum(axis=0))
         variances[:, varied] = _shares(parts).var(axis=0, ddof=1) / _BLOCKS
-        variances[:, varied] += _model_variances(watched, next(designs))
+        if watched.has_errors:
+            own, missed = _model_variances(watched, marginals, varied, n_rows // 2)
+            variances[:, varied] += own
+            # All that the model misses could be the work of an input that it does not read.
+            variances[:, [m.varies and k not in varied for k, m in enumerate(marginals)]] = (
+                missed**2
+            )
+    if not watched.has_errors:
+        variances[:] = np.nan
     # Sampling can carry an estimate a little past what is possible.
     total = indices[1].clip(0, 1)
     first, (first_std, total_std) = indices[0].clip(0, total), np.sqrt(variances)
@@ -54,7 +66,7 @@ def _read_columns(model: Model) -> list[int]:
 
 
 def _designs(
-    marginals: Sequence[Marginal], varied: Sequence[int]
+    marginals: Sequence[Marginal], varied: Sequence[int], n_rows: int
 ) -> Iterator[Iterator[np.ndarray]]:
     """Blocks of Saltelli's design: raw rows A, B, and A with each varied column from B."""
     sequence = qmc.Sobol(2 * len(varied), bits=64, seed=0)
@@ -65,8 +77,8 @@ def _designs(
             yield np.where(np.arange(len(marginals)) == k, b, a)
 
     while True:
-        shares = np.full((2, _BLOCK, len(marginals)), 0.5)
-        shares[:, :, varied] = np.split(sequence.random(_BLOCK), 2, axis=1)
+        shares = np.full((2, n_rows, len(marginals)), 0.5)
+        shares[:, :, varied] = np.split(sequence.random(n_rows), 2, axis=1)
         yield crossed(*(raw_at(marginals, half) for half in shares))
 
 
@@ -74,10 +86,11 @@ def _partial_variances(values: np.ndarray) -> np.ndarray:
     """For a design's (2 + varied, outputs, rows): each output's first-order variances, its total
     ones, and its whole variance, in one row. Unlike indices, these add over blocks and outputs.
     """
-    given = {"f_A": values[0], "f_B": values[1], "f_AB": values[2:]}
+    # SciPy fails on one input and one output, so B goes in as a further input, and is dropped.
+    given = {"f_A": values[0], "f_B": values[1], "f_AB": values[1:]}
     result, n_outputs = sobol_indices(func=given, n=values.shape[2]), values.shape[1]
     shares = [
-        np.reshape(part, (n_outputs, -1)) for part in (result.first_order, result.total_order)
+        part.reshape(n_outputs, -1)[:, 1:] for part in (result.first_order, result.total_order)
     ]
     variances = values[:2].var(axis=(0, 2))
     variances[np.ptp(values[:2], axis=(0, 2)) == 0] = 0  # Not the rounding of a constant's mean
@@ -86,28 +99,23 @@ def _partial_variances(values: np.ndarray) -> np.ndarray:
 
 def _shares(parts: np.ndarray) -> np.ndarray:
     """(..., 2, varied) first and total indices. Those of a constant are 0."""
-    shares = parts[..., :-1] / np.maximum(parts[..., -1:], np.finfo(float).tiny)
+    shares = parts[..., :-1] / np.maximum(parts[..., -1:], _TINY)
     return shares.reshape(*parts.shape[:-1], 2, -1)
 
 
-def _model_variances(watched: Watched, design: Iterable[np.ndarray]) -> np.ndarray | float:
-    """The mean squared change of each index when likely errors are added to the model.
-
-    The draws and the model meet the same rows, so that sampling errors cancel.
+def _model_variances(
+    watched: Watched, marginals: Sequence[Marginal], varied: Sequence[int], n_rows: int
+) -> tuple[np.ndarray, float]:
+    """The mean squared change of each index when likely errors are added to the model, and those
+    errors' share of the variance. Draws and model meet the same rows, so sampling errors cancel.
     """
-    model = watched.model
-    if not (model.front.posterior and isinstance(model.member.calibration, tuple)):
-        return np.nan
-    matrices = iter(design)
-    first = next(matrices)
-    raw = np.vstack([first[:_DRAWN_ROWS], *(matrix[:_DRAWN_ROWS].copy() for matrix in matrices)])
-    shapes = error_shapes(model.front.posterior, model.network, raw, first[-_ANCHORS:], _DRAWS)
-    parts = []
-    for k, (values, errors) in enumerate(
-        zip(watched.values(raw), watched.errors(raw), strict=True)
-    ):
+    raw = np.vstack([*next(_designs(marginals, varied, n_rows))])
+    shapes = watched.error_shapes(marginals, raw, _DRAWS)
+    predicted, errors, parts = watched.values(raw), watched.errors(raw), []
+    for k, values in enumerate(predicted):
         # Rolling the draws gives each output errors of its own.
-        drawn = np.vstack([values, values + errors * np.roll(shapes, k, axis=0)])
-        parts.append(_partial_variances(drawn.reshape(len(drawn), -1, _DRAWN_ROWS).swapaxes(0, 1)))
+        drawn = np.vstack([values, values + errors[k] * np.roll(shapes, k, axis=0)])
+        parts.append(_partial_variances(drawn.reshape(len(drawn), -1, n_rows).swapaxes(0, 1)))
     shares = _shares(np.sum(parts, axis=0))
-    return np.mean((shares[1:] - shares[0]) ** 2, axis=0).clip(0, 1)
+    missed = np.mean(errors**2) / (np.mean(errors**2) + predicted.var(axis=1).mean() + _TINY)
+    return np.mean((shares[1:] - shares[0]) ** 2, axis=0).clip(0, 1), float(missed)

@@ -14,12 +14,14 @@ from rbfront.data.tables import warn
 from rbfront.errors import ParameterError
 from rbfront.model.extents import MOST_COMPARED, Extent
 from rbfront.model.model import Model
+from rbfront.network.features import encode
 
 # Shares of an input's variance that the others explain. The second is a variance inflation of 10.
 _DEPENDENT, _INSEPARABLE = 0.2, 0.9
-_SLACK, _MOST_OUTSIDE = 0.15, 0.05  # Shares of a training range, and of a distribution beyond that
+_NOTABLY_OUTSIDE, _MOST_OUTSIDE = 0.02, 0.15  # Shares of a distribution, past the training range
 _SHARES = (np.arange(1000) + 0.5) / 1000
 _MOST_NAMES = 8
+_DAY = 86_400
 
 
 class Marginal(NamedTuple):
@@ -47,13 +49,12 @@ def marginals_of(model: Model, inputs: Mapping[Key, Any] | None) -> list[Margina
         given[k] = value
     extents = {extent.column: extent for extent in model.support.extents}
     marginals = [
-        _given(column, given[k]) if k in given else _usual(model, k, extents.get(k))
+        _given(column, given[k], extents.get(k)) if k in given else _usual(model, k, extents.get(k))
         for k, column in enumerate(model.columns)
     ]
+    _refuse_dependence(model, {k for k in extents if marginals[k].varies}, set(given))
     for k in given:
-        _check_reach(names[k], marginals[k], extents.get(k))
-    varying = [extent for k, extent in extents.items() if marginals[k].varies]
-    _refuse_dependence(model, varying, [e for e in varying if e.column not in given])
+        _check_reach(model, k, marginals[k], extents.get(k))
     return marginals
 
 
@@ -64,7 +65,7 @@ def raw_at(marginals: Sequence[Marginal], shares: np.ndarray) -> np.ndarray:
 
 def dependent_inputs(model: Model) -> list[str]:
     """Those that stand in the way of a study with no `inputs`."""
-    return [model.columns[e.column].name for e in _tied(model, model.support.extents, _DEPENDENT)]
+    return [model.columns[e.column].name for e in _tied(model, _DEPENDENT)]
 
 
 def has_default_study(model: Model) -> bool:
@@ -74,37 +75,37 @@ def has_default_study(model: Model) -> bool:
 def _unfit(model: Model) -> str:
     if model.forecasting is not None:
         return "A forecaster has no Sobol indices, since its lags depend on each other."
-    if model.support.features and not model.support.extents:
-        return "This model was saved by rbfront 0.1, without its inputs' ranges. Fit it again."
-    if any(extent.explained is None for extent in model.support.extents):
+    if len({feature.column for feature in model.support.features}) > MOST_COMPARED:
         return (
             f"Sobol indices are for models of at most {MOST_COMPARED} inputs. Fit again on those "
             "that plot_importance ranks highest."
         )
+    if model.support.features and not model.support.extents:
+        return "This model was saved by rbfront 0.1, without its inputs' ranges. Fit it again."
     return ""
 
 
-def _tied(model: Model, extents: Sequence[Extent], least: float) -> list[Extent]:
-    """None if the network reads none of them, since then no effect is wrongly shared out."""
-    tied = [extent for extent in extents if (extent.explained or 0) >= least]
+def _tied(model: Model, least: float) -> list[Extent]:
+    """Empty if the network reads none of them, since then no effect is wrongly shared out."""
+    tied = [extent for extent in model.support.extents if extent.explained >= least]
     read = {feature.column for feature in model.network.read_features}
     return tied if any(extent.column in read for extent in tied) else []
 
 
-def _refuse_dependence(model: Model, varying: Sequence[Extent], unstated: Sequence[Extent]) -> None:
+def _refuse_dependence(model: Model, varying: set[int], stated: set[int]) -> None:
     def listed(tied: Sequence[Extent]) -> str:
         shares = (f"{model.columns[e.column].name!r} ({e.explained:.0%})" for e in tied)
         more = f" and {len(tied) - _MOST_NAMES} more" * (len(tied) > _MOST_NAMES)
         return ", ".join(list(shares)[:_MOST_NAMES]).replace("$", "$$") + more
 
     lead = "Sobol indices need independent inputs, but in training the others explained"
-    if tied := _tied(model, varying, _INSEPARABLE):
+    if tied := [e for e in _tied(model, _INSEPARABLE) if e.column in varying]:
         raise ParameterError(
             f"{lead} nearly all the variance of {listed(tied)}. No model can tell such effects "
             "apart. Fit again without the inputs that repeat others, or on runs that vary each "
             "input by itself."
         )
-    if tied := _tied(model, unstated, _DEPENDENT):
+    if tied := [e for e in _tied(model, _DEPENDENT) if e.column in varying - stated]:
         raise ParameterError(
             f"{lead} some of the variance of {listed(tied)}. If these can be set independently, "
             "say so by giving each its range in $inputs. Otherwise fit again without the inputs "
@@ -124,13 +125,10 @@ def _usual(model: Model, k: int, extent: Extent | None) -> Marginal:
     period = next((2 * np.pi * sine.scale for sine in sines), np.inf)
     if high - low >= period:  # Over a turn and a half, some angles would count twice.
         return _uniform(column, low, low + period)
-    if extent.whole and column.kind == "number" and low < high:
-        words = f"whole numbers from {low:.15g} to {high:.15g}"
-        return Marginal(lambda u: np.floor(low + u * (high - low + 1)).clip(low, high), words)
-    return _uniform(column, low, high)
+    return _uniform(column, low, high, extent.whole)
 
 
-def _given(column: Column, value: Any) -> Marginal:
+def _given(column: Column, value: Any, extent: Extent | None) -> Marginal:
     if quantile := getattr(value, "ppf", None) or getattr(value, "icdf", None):
         return _distribution(column, value, quantile)
     if isinstance(value, Mapping):
@@ -144,7 +142,7 @@ def _given(column: Column, value: Any) -> Marginal:
     if len(raw) != 2 or raw[0] > raw[1]:
         expected = "needs a range from low to high, a distribution, or one value to hold"
         raise _refusal(column, expected, value)
-    return _uniform(column, *raw)
+    return _uniform(column, raw[0], raw[1], bool(extent and extent.whole and not (raw % 1).any()))
 
 
 def _distribution(column: Column, value: Any, quantile: Callable[..., np.ndarray]) -> Marginal:
@@ -167,10 +165,15 @@ def _distribution(column: Column, value: Any, quantile: Callable[..., np.ndarray
     return Marginal(quantile, words)
 
 
-def _uniform(column: Column, low: float, high: float) -> Marginal:
-    words = f"uniform from {_spelled(column, low)} to {_spelled(column, high)}"
-    held = f"held at {_spelled(column, low)}"
-    return Marginal(lambda u: low + u * (high - low), words if low < high else held)
+def _uniform(column: Column, low: float, high: float, whole: bool = False) -> Marginal:
+    if low == high:
+        return _levels(column, np.array([low]), np.ones(1))
+    is_long = column.kind == "time" and high - low > 100 * _DAY
+    ends = [round(end / _DAY) * _DAY if is_long else end for end in (low, high)]
+    words = "from " + " to ".join(_spelled(column, end) for end in ends)
+    if whole and column.kind == "number":
+        return Marginal(lambda u: low + np.floor(u * (high - low + 1)), f"whole numbers {words}")
+    return Marginal(lambda u: low + u * (high - low), f"uniform {words}")
 
 
 def _levels(column: Column, raw: np.ndarray, weights: np.ndarray) -> Marginal:
@@ -201,7 +204,10 @@ def _spelled(column: Column, raw: float) -> str:
     return f"{raw:.10g}"
 
 
-def _check_reach(name: str, marginal: Marginal, extent: Extent | None) -> None:
+def _check_reach(model: Model, k: int, marginal: Marginal, extent: Extent | None) -> None:
+    """Far past the training range, not even the model's uncertainty can be relied on."""
+    column, support = model.columns[k], model.support
+    name = column.name
     if extent is None or extent.low == extent.high:
         if marginal.varies:
             raise ValueError(
@@ -209,10 +215,17 @@ def _check_reach(name: str, marginal: Marginal, extent: Extent | None) -> None:
                 "of its effect. Leave it out, or fit on rows in which it varies."
             )
         return
-    values, slack = marginal.quantile(_SHARES), _SLACK * (extent.high - extent.low)
-    outside = np.mean((values < extent.low - slack) | (values > extent.high + slack))
-    if outside > _MOST_OUTSIDE:
-        warn(f"{outside:.0%} of the values of {name!r} lie well outside its training range.")
+    values, outside = marginal.quantile(_SHARES)[:, None], np.zeros(len(_SHARES), bool)
+    for feature, (low, high) in zip(support.features, support.ranges, strict=True):
+        if feature.column == k:
+            (z,) = encode((feature._replace(column=0),), values)
+            outside |= (z < low) | (z > high)
+    ends = " to ".join(_spelled(column, end) for end in (extent.low, extent.high))
+    text = f"{outside.mean():.0%} of the values of {name!r} lie well outside its training range"
+    if outside.mean() > _MOST_OUTSIDE:
+        raise ValueError(f"{text}, {ends}. Narrow them, or fit on rows that cover them.")
+    if outside.mean() > _NOTABLY_OUTSIDE:
+        warn(f"{text}, {ends}.")
 
 
 def _refusal(column: Column, expected: str, got: object) -> ParameterError:

@@ -1,5 +1,6 @@
 """The outputs that a study of sensitivity watches, and draws of the model's errors in them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +9,14 @@ from scipy.linalg import solve_triangular
 
 from rbfront.data.cells import category_name
 from rbfront.data.matching import Key, position
+from rbfront.design.sensitivity_inputs import Marginal, raw_at
 from rbfront.model.model import Model
-from rbfront.model.posterior import Posterior
 from rbfront.model.uncertainty import spread_of
 from rbfront.network import Predictor
 from rbfront.network.features import encode
 from rbfront.network.predictor import row_chunks
 
+_ANCHORS = 256
 _RANK = 1e-8  # An eigenvalue under this share of the largest is rounding.
 
 
@@ -48,6 +50,11 @@ class Watched:
             return cls(model, network, scaled.T / unit, origin, unit)
         return cls(model, network, np.linalg.qr(scaled.T / unit, mode="r"))
 
+    @property
+    def has_errors(self) -> bool:
+        """Only a validated regressor knows its own."""
+        return isinstance(self.model.member.calibration, tuple)
+
     def values(self, raw: np.ndarray) -> np.ndarray:
         """(mixtures, rows)."""
         outputs = self.network.predict(raw).reshape(len(raw), -1)
@@ -62,6 +69,32 @@ class Watched:
         std = spread_of(self.network, calibration, posterior, raw, include_noise=False).std
         return np.sqrt(self.mixing**2 @ (std / self.network.scale).T ** 2)
 
+    def error_shapes(
+        self, marginals: Sequence[Marginal], raw: np.ndarray, n_draws: int
+    ) -> np.ndarray:
+        """(draws, rows): functions with the posterior's correlations, and a mean square of 1.
+
+        Each is drawn at a few random anchors, and continued to the rows by its conditional mean.
+        """
+        network, posterior = self.network, self.model.front.posterior
+        assert posterior
+        kernel, points, root = posterior.kernel, posterior.points, posterior.root
+        rng = np.random.default_rng(0)
+        anchors = raw_at(marginals, rng.random((_ANCHORS, len(marginals))))
+        places = kernel.places(encode(network.features, anchors))
+        known = solve_triangular(root, kernel.between(points, places), lower=True)
+        variances, axes = np.linalg.eigh(kernel.between(places, places) - known.T @ known)
+        kept = variances > _RANK * abs(variances).max()
+        draws = rng.normal(size=(kept.sum(), n_draws))
+        weights = axes[:, kept] / np.sqrt(variances[kept]) @ draws
+        weights = np.vstack([weights, -solve_triangular(root.T, known @ weights)])
+        centers, shapes = np.hstack([places, points]), np.empty((n_draws, len(raw)))
+        for rows in row_chunks(len(raw), 1024):
+            own = kernel.places(encode(network.features, raw[rows]))
+            shapes[:, rows] = weights.T @ kernel.between(centers, own)
+        shapes /= np.sqrt(np.mean(shapes**2, axis=0)) + 1e-300
+        return shapes
+
 
 def output_names(model: Model) -> tuple[str, ...]:
     if model.classes is None:
@@ -74,26 +107,3 @@ def output_position(model: Model, target: Key) -> int:
     if model.classes is None:
         return position(target, model.targets, "target")
     return position(category_name(target), output_names(model), "label")
-
-
-def error_shapes(
-    posterior: Posterior, network: Predictor, raw: np.ndarray, anchors: np.ndarray, n_draws: int
-) -> np.ndarray:
-    """(draws, rows): functions with the posterior's correlations, and a mean square of 1.
-
-    Each is drawn at the anchors, and continued to the rows by its conditional mean.
-    """
-    kernel, points, root = posterior.kernel, posterior.points, posterior.root
-    places = kernel.places(encode(network.features, anchors))
-    known = solve_triangular(root, kernel.between(points, places), lower=True)
-    variances, axes = np.linalg.eigh(kernel.between(places, places) - known.T @ known)
-    kept = variances > _RANK * abs(variances).max()
-    draws = np.random.default_rng(0).normal(size=(kept.sum(), n_draws))
-    weights = axes[:, kept] / np.sqrt(variances[kept]) @ draws
-    weights = np.vstack([weights, -solve_triangular(root.T, known @ weights)])
-    centers, shapes = np.hstack([places, points]), np.empty((n_draws, len(raw)))
-    for rows in row_chunks(len(raw), 1024):
-        own = kernel.places(encode(network.features, raw[rows]))
-        shapes[:, rows] = weights.T @ kernel.between(centers, own)
-    shapes /= np.sqrt(np.mean(shapes**2, axis=0)) + 1e-300
-    return shapes

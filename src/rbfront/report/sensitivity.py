@@ -23,7 +23,7 @@ from rbfront.report.rows import model_of
 from rbfront.report.slices import Span
 from rbfront.report.text import label, legend, name_ticks, short
 
-_MOST_BARS, _MOST_PANELS, _MOST_DOTS = 20, 12, 12
+_MOST_BARS, _MOST_PANELS, _MOST_DOTS, _MOST_CATEGORIES = 20, 12, 12, 20
 _PALE = "#a9c8e4"
 
 
@@ -55,7 +55,9 @@ def plot_effects(
     target = usual_target(model) if target is None else target
     watched, marginals = Watched.of(model, target), marginals_of(model, inputs)
     if not (effects := leading_effects(watched, marginals, indices_of(watched, marginals))):
-        raise ValueError("No input changes the prediction, so there is no effect to draw.")
+        raise ValueError(
+            "No input has an effect to draw. Each is idle, or has too many categories."
+        )
     if figure is None:
         import matplotlib.pyplot as plt  # Only here, since it starts a window system.
 
@@ -101,8 +103,9 @@ def leading_effects(
     watched: Watched, marginals: Sequence[Marginal], indices: pd.DataFrame, most: int = _MOST_PANELS
 ) -> list[Effect]:
     totals = indices["total_order"].to_numpy()
-    order = np.argsort(-totals, kind="stable")[:most].tolist()
-    return [effect_of(watched, marginals, k) for k in order if totals[k] > 0]
+    legible = [len(column.categories) <= _MOST_CATEGORIES for column in watched.model.columns]
+    order = [k for k in np.argsort(-totals, kind="stable").tolist() if totals[k] and legible[k]]
+    return [effect_of(watched, marginals, k) for k in order[:most]]
 
 
 def draw_sensitivity(indices: pd.DataFrame, subject: str, ax: Axes | None) -> Axes:
