@@ -33,9 +33,9 @@ def kriging(X: pd.DataFrame, y: pd.Series, simulator: Simulator) -> np.ndarray:
     model.train()
 
     def predict(columns: np.ndarray) -> np.ndarray:
-        return np.vstack([*map(model.predict_values, np.array_split(columns.T, 32))]).T
+        return np.vstack([*map(model.predict_values, np.array_split(columns.T, 128))]).T
 
-    return indices_of(predict, simulator, 2**12)
+    return indices_of(predict, simulator, 2**14)  # As many rows as ours
 
 
 def measure(name: str, n_runs: int, noise: float, seed: int, with_kriging: bool) -> dict:

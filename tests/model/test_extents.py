@@ -44,6 +44,10 @@ def test_a_full_grid_has_no_tie():
     assert not explained(grid, categories=[2]).any()
 
 
+def test_a_copy_is_found_in_three_distinct_rows():
+    assert explained(np.array([[0.0, 2], [1, 0], [2, 1]]), categories=[0, 1]).tolist() == [1, 1]
+
+
 def test_the_share_is_the_squared_correlation():
     raw = np.random.default_rng(0).multivariate_normal([0, 0], [[1, 0.7], [0.7, 1]], 1000)
     assert explained(raw) == pytest.approx(np.corrcoef(raw.T)[0, 1] ** 2, abs=0.03)

@@ -106,6 +106,8 @@ def _explained(blocks: Sequence[np.ndarray]) -> np.ndarray:
     every, firsts = np.arange(len(terms)), np.unique(owners, return_index=True)[1]
     closest = np.where(owners[:, None] != owners, correlations**2, 0).max(axis=1)
     note(every, closest, np.ones(len(terms)), n_others)
+    # A copy cannot be told from its original, however few the rows.
+    explained[owners[firsts][closest[firsts] > 1 - 1e-9]] = 1
     for some in (firsts, every):
         precision = np.linalg.inv(correlations[np.ix_(some, some)] + _RIDGE * np.eye(len(some)))
         same = owners[some, None] == owners[some]
