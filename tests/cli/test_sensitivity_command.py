@@ -21,6 +21,7 @@ def test_csv_has_the_indices_of_the_given_inputs(cli, model):
     entries = ["Shaft speed=0.2, 0.6", "load=norm(0.5,0.1)", "metal=tin"]
     inputs = {"Shaft speed": (0.2, 0.6), "load": stats.norm(0.5, 0.1), "metal": "tin"}
     table = cli("sensitivity", model, "-o", "-", *(f"--inputs={entry}" for entry in entries)).table
+    assert table.pop("distribution")[2] == "held at tin"
     pd.testing.assert_frame_equal(table, load(model).sensitivity(inputs).reset_index())
 
 

@@ -47,7 +47,7 @@ def test_each_kind_of_input_varies_evenly_over_its_training_range(untidy):
     frame = untidy.sensitivity()
     assert list(frame.index) == list(untidy.feature_names_in_)
     assert_shares(frame, [4 / 12, of_log, 1 / 2, 2 / 3, 8 / 9, 9 / 12, 0])
-    assert frame.distribution["day"] == "uniform from 2020-01-01 to 2020-10-27"
+    assert frame.attrs["distributions"]["day"] == "uniform from 2020-01-01 to 2020-10-27"
 
 
 def test_the_caller_says_how_inputs_vary(untidy):

@@ -21,8 +21,8 @@ from rbfront.model.model import Model
 from rbfront.model.writing import replacing
 
 _LEGEND = (
-    "Each is a share of the prediction's variance, +- one standard deviation. First order is an "
-    "input's effect by itself; total adds its interactions."
+    "Each is a share of the prediction's variance, and +- is a standard deviation. First "
+    "order is an input's effect by itself; total adds its interactions."
 )
 
 
@@ -38,6 +38,7 @@ def study(
 ) -> None:
     marginals = marginals_of(model, _inputs(model, entries))
     indices = indices_of(Watched.of(model, target), marginals)
+    indices["distribution"] = pd.Series(indices.attrs["distributions"])
     if output is None:
         print_lines(_lines(indices))
     else:

@@ -35,5 +35,6 @@ def effect_of(watched: Watched, marginals: Sequence[Marginal], column: int) -> E
     raw[:, column] = np.repeat(x, _ROWS)
     curves = watched.origin + watched.unit * watched.values(raw).reshape(len(x), _ROWS)
     levels = np.average(curves, axis=0, weights=weights)
-    low, high = np.quantile(curves - levels + levels.mean(), [0.1, 0.9], axis=1)
+    band = np.quantile(curves - levels + levels.mean(), [0.1, 0.9], axis=1)
+    low, high = band.clip(curves.min(), curves.max())  # A shifted probability could pass 1.
     return Effect(column, x, curves.mean(axis=1), low, high)

@@ -53,9 +53,11 @@ def indices_of(watched: Watched, marginals: Sequence[Marginal]) -> pd.DataFrame:
         "first_order_std": first_std,
         "total_order": total,
         "total_order_std": total_std,
-        "distribution": [marginal.words for marginal in marginals],
     }
-    return pd.DataFrame(columns, pd.Index([column.name for column in model.columns], name="input"))
+    names = [column.name for column in model.columns]
+    frame = pd.DataFrame(columns, pd.Index(names, name="input"))
+    frame.attrs["distributions"] = {name: m.words for name, m in zip(names, marginals, strict=True)}
+    return frame
 
 
 def _read_columns(model: Model) -> list[int]:

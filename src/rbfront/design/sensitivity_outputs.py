@@ -48,7 +48,7 @@ class Watched:
         if k is not None:
             origin = float(basis.mean[k] + network.offset @ modes[:, 0])
             return cls(model, network, scaled.T / unit, origin, unit)
-        return cls(model, network, np.linalg.qr(scaled.T / unit, mode="r"))
+        return cls(model, network, np.linalg.qr(scaled.T / unit).R)
 
     @property
     def has_errors(self) -> bool:

@@ -77,7 +77,8 @@ def overview(
     effects = leading_effects(Watched.of(model, drawn), marginals, indices, most_effects)
     heights = [1.0 + 0.3 * min(len(indices), _MOST_BARS), size_for(len(effects))[1]]
     figure = Figure(figsize=(size_for(ACROSS)[0], sum(heights)), layout="constrained")
-    above, below = figure.subfigures(2, height_ratios=np.maximum(heights, 0.01))
+    grid = figure.add_gridspec(2, height_ratios=np.maximum(heights, 0.01))
+    above, below = map(figure.add_subfigure, (grid[0], grid[1]))
     draw_sensitivity(indices, subject_of(model, target), above.add_subplot())
     if effects:
         draw_effects(model, effects, subject_of(model, drawn), below)
