@@ -69,14 +69,19 @@ def check_model(model: Model) -> None:
 
 def _check_member(member: Member, model: Model) -> None:
     network, targets = member.network, model.targets
-    n_outputs = len(targets if model.classes is None else model.classes)
+    n_targets, n_outputs = (
+        len(targets if model.classes is None else model.classes),
+        len(network.scale),
+    )
+    require(network.n_targets == n_targets, f"a network must have {n_targets} outputs")
     check_network(network.core, len(network.features), n_outputs)
     with np.errstate(over="ignore", invalid="ignore"):
         require(_stays_finite(network), "a network's outputs overflow")
 
     needed = {"train_error", "validation_error", "validation_se"}
     measured = ["train_error"] + ["validation_error"] * (member.calibration is not None)
-    needed |= {error_column(error, target, targets) for error in measured for target in targets}
+    if not network.basis:
+        needed |= {error_column(error, target, targets) for error in measured for target in targets}
     require(needed <= member.errors.keys(), f"a network's errors must include {sorted(needed)}")
     if isinstance(calibration := member.calibration, BallCalibration):
         parts = calibration.noise, calibration.spread, calibration.multiples
@@ -125,5 +130,7 @@ def _stays_finite(network: Predictor) -> bool:
         warped += abs(coordinates.splines).sum(axis=1)
     sums = abs(network.bias) + abs(network.weights).sum(axis=0) + warped @ abs(network.slopes)
     outputs = [u.value(np.array([-s, s])) for u, s in zip(network.unwarps, sums, strict=True)]
-    parts = coordinates.mapped(warped), sums, outputs
+    parts = [coordinates.mapped(warped), sums, outputs]
+    if basis := network.basis:
+        parts.append(abs(basis.mean) + np.abs(outputs).max(axis=1) @ abs(basis.modes))
     return all((np.abs(part) <= _LARGEST_OUTPUT).all() for part in parts)

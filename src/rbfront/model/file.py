@@ -20,6 +20,7 @@ from rbfront.model.posterior import Kernel, Posterior
 from rbfront.model.support import Support
 from rbfront.model.writing import PathLike
 from rbfront.network import Feature, Predictor
+from rbfront.network.basis import Basis
 from rbfront.network.bounds import Bounds
 from rbfront.network.fences import Fence
 
@@ -27,7 +28,7 @@ _ROUNDING_RADIUS = 1e-7  # A little over the error of a distance between standar
 
 
 def write_model(model: Model, path: PathLike) -> None:
-    balls = model.support
+    balls, basis = model.support, model.network.basis
     saved = schema.SavedModel(
         columns=saved_columns(model.columns),
         named=model.named,
@@ -54,6 +55,7 @@ def write_model(model: Model, path: PathLike) -> None:
         fences=model.network.fences,
         set_aside=model.set_aside,
         beats_guessing=model.beats_guessing,
+        basis=basis and schema.SavedBasis(basis.mean, basis.modes),
     )
     write_document(path, "model", saved)
 
@@ -128,7 +130,8 @@ def _model_from(saved: schema.SavedModel) -> Model:
     features = _features_from(saved.features)
     fences = tuple(Fence(*fence) for fence in saved.fences)
     classes = None if saved.classes is None else classes_from(saved.classes)
-    n_outputs = len(saved.targets if classes is None else classes)
+    basis = saved.basis and Basis(saved.basis.mean, saved.basis.modes)
+    n_outputs = len(basis.modes if basis else saved.targets if classes is None else classes)
     bounds = tuple(Bounds.of(*ends) for ends in saved.bounds)
 
     def member(entry: schema.SavedMember) -> Member:
@@ -138,7 +141,9 @@ def _model_from(saved: schema.SavedModel) -> Model:
         shaped = {name: _matrix(getattr(entry, name), width) for name, width in widths.items()}
         core = network_from(replace(entry, **shaped))
         outputs = entry.offset, entry.scale, classes is not None, bounds
-        network = Predictor(len(saved.columns), features, core, *outputs, fences=fences)
+        network = Predictor(
+            len(saved.columns), features, core, *outputs, fences=fences, basis=basis
+        )
         return Member(network, _with_nan(entry.errors), entry.ball_calibration or entry.calibration)
 
     seen, centers, radii, *rest = astuple(saved.support)

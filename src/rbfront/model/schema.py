@@ -89,6 +89,11 @@ class SavedPosterior(Struct):
     noise: np.ndarray
 
 
+class SavedBasis(Struct):
+    mean: np.ndarray
+    modes: np.ndarray
+
+
 class SavedSupport(Struct, omit_defaults=True):
     features: list[SavedFeature]
     centers: np.ndarray
@@ -117,6 +122,7 @@ class SavedModel(Struct, omit_defaults=True):
     fences: tuple[tuple[Count, Side, Raw], ...] = ()
     set_aside: tuple[SetAside, ...] = ()
     beats_guessing: bool = True
+    basis: SavedBasis | None = None
 
 
 def as_array(kind: type, numbers: Any) -> np.ndarray:

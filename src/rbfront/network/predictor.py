@@ -1,12 +1,13 @@
 """A network with the scaling around it: raw numbers in, predictions out."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from rbfront.network.basis import Basis
 from rbfront.network.bounds import Bounds
 from rbfront.network.compiled.kernels import evaluator
 from rbfront.network.compiled.lanes import MOST_LANES, aligned
@@ -37,6 +38,7 @@ def softmax(logits: np.ndarray, axis: int = -1) -> np.ndarray:
 class Predictor:
     """y = offset + scale * core(features(x)), within any bounds, or through a classifier's softmax.
 
+    With a basis, offset + scale * core(...) are its coefficients, and the bounds come after it.
     Raw rows have one slot for each original column, a category's code, and NaN for missing.
     """
 
@@ -46,8 +48,9 @@ class Predictor:
     offset: np.ndarray  # (outputs,)
     scale: np.ndarray  # (outputs,)
     softmax: bool = False
-    bounds: tuple[Bounds, ...] = ()  # None, or one for each output
+    bounds: tuple[Bounds, ...] = ()  # None, or one for each target
     fences: tuple[Fence, ...] = ()
+    basis: Basis | None = None
 
     def __post_init__(self) -> None:
         for name in ("offset", "scale"):
@@ -57,17 +60,31 @@ class Predictor:
             and all(0 <= feature.column < self.n_columns for feature in self.features)
             and all(0 <= fence.column < self.n_columns for fence in self.fences)
             and self.offset.shape == self.scale.shape == (self.core.n_outputs,)
-            and len(self.bounds) in (0, self.core.n_outputs * (not self.softmax))
+            and len(self.bounds) in (0, self.n_targets * (not self.softmax))
+            and not (self.basis and (self.softmax or len(self.basis.modes) != len(self.scale)))
         ):
             raise ValueError("The features or the output scaling do not match the network.")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        parts = self.n_columns, self.features, self.core, self.offset, self.scale, self.softmax
-        return Predictor, (*parts, self.bounds, self.fences)
+        return Predictor, tuple(getattr(self, entry.name) for entry in fields(self))
 
     @property
     def n_units(self) -> int:
         return self.core.n_units
+
+    @property
+    def n_targets(self) -> int:
+        """The width of y: the targets, or the classes."""
+        return len(self.basis.mean) if self.basis else self.core.n_outputs
+
+    @property
+    def n_params(self) -> int:
+        return self.core.n_params + (self.basis.n_params if self.basis else 0)
+
+    @cached_property
+    def before_basis(self) -> "Predictor":
+        """The predictor of the coefficients. Without a basis, they are the targets."""
+        return replace(self, bounds=(), basis=None) if self.basis else self
 
     @property
     def read_features(self) -> tuple[Feature, ...]:
@@ -110,7 +127,7 @@ class Predictor:
     def predict(self, X: Any, n_threads: int = 1) -> np.ndarray:
         """Return (rows,) for one target, else (rows, targets or classes). X may be a single row."""
         X = self._rows(X)
-        out = np.empty((len(X), len(self.offset)))
+        out = np.empty((len(X), self.n_targets))
         if len(X) <= CHUNK:
             self._fill(X, out)
         elif n_threads == 1:
@@ -123,7 +140,7 @@ class Predictor:
         return out if self.softmax or out.shape[1] > 1 else out.ravel()
 
     def gradient(self, X: Any) -> np.ndarray:
-        """Return dy/dx as (rows, columns) for one target, else (rows, outputs, columns)."""
+        """Return dy/dx as (rows, columns) for one target, else (rows, targets, columns)."""
         X = self._rows(X)
         out = np.zeros((len(X), self.core.n_outputs, self.n_columns))
         for rows in row_chunks(len(X), 8 * BLOCK):
@@ -134,14 +151,15 @@ class Predictor:
             if self.softmax:
                 p = self.predict(raw)[:, :, None]
                 by_feature = p * (by_feature - (p * by_feature).sum(axis=1, keepdims=True))
-            if self.bounds:
-                y = self.predict(raw).reshape(len(raw), -1)
-                for o, bounds in enumerate(self.bounds):
-                    by_feature[~bounds.slope(y[:, o]), o] = 0
             for k, feature in enumerate(self.features):
                 with np.errstate(over="ignore"):  # A slope is finite even at infinity.
                     slope = feature.slope(raw[:, feature.column])
                 out[rows, :, feature.column] += by_feature[:, :, k] * slope[:, None]
+        if self.basis:
+            out = self.basis.modes.T @ out
+        if self.bounds:
+            y, (low, high) = self.predict(X).reshape(out.shape[:2]), self._limits
+            out[((y <= low) | (y >= high))[:, :, None] & ~np.isnan(out)] = 0
         return out if self.softmax or out.shape[1] > 1 else out[:, 0]
 
     def bounded(self, values: np.ndarray) -> np.ndarray:
@@ -162,7 +180,7 @@ class Predictor:
 
     def _fill_by_chunks(self, X: np.ndarray, out: np.ndarray) -> None:
         # Only converting and a softmax need working memory. Without them, far fewer calls do.
-        whole = X.dtype == np.float64 and not (self.softmax or self.fences)
+        whole = X.dtype == np.float64 and not (self.softmax or self.fences or self.basis)
         for rows in row_chunks(len(X), 64 * CHUNK if whole else CHUNK):
             self._fill(X[rows], out[rows])
 
@@ -172,7 +190,10 @@ class Predictor:
         scratch = (
             np.zeros((height, MOST_LANES)) if len(X) < BLOCK else aligned(height, BLOCK, np.zeros)
         )
-        evaluator()(fenced(X.astype(np.float64, copy=False), self.fences), *packed, scratch, out)
+        ends = np.empty((len(X), len(self.offset))) if self.basis else out
+        evaluator()(fenced(X.astype(np.float64, copy=False), self.fences), *packed, scratch, ends)
+        if self.basis:
+            self.basis.expand(ends, out)
         if self.softmax:
             out[:] = softmax(out)
         self.bounded(out)

@@ -1,0 +1,38 @@
+"""Many targets from a few coefficients."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rbfront.network.coordinates import frozen
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """y = mean + coefficients @ modes."""
+
+    mean: np.ndarray  # (targets,)
+    modes: np.ndarray  # (coefficients, targets)
+
+    def __post_init__(self) -> None:
+        for name in ("mean", "modes"):
+            object.__setattr__(self, name, frozen(getattr(self, name)))
+        if not (self.modes.ndim == 2 and self.modes.shape[1:] == self.mean.shape):
+            raise ValueError(
+                f"These shapes do not form a basis: mean {self.mean.shape}, modes "
+                f"{self.modes.shape}."
+            )
+
+    def __reduce__(self) -> tuple[Any, ...]:  # Unpickled arrays would be writable.
+        return Basis, (self.mean, self.modes)
+
+    @property
+    def n_params(self) -> int:
+        return self.mean.size + self.modes.size
+
+    def expand(self, coefficients: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        """(rows, targets) for (rows, coefficients)."""
+        out = np.matmul(coefficients, self.modes, out=out)
+        out += self.mean
+        return out
