@@ -14,6 +14,7 @@ from rbfront.model.front import Front, Member
 from rbfront.model.model import Model
 from rbfront.model.support import Support
 from rbfront.network import Feature, Network, Predictor
+from rbfront.network.basis import Basis
 from rbfront.network.bounds import Bounds
 from rbfront.network.fences import Fence
 
@@ -47,7 +48,9 @@ class Case(NamedTuple):
     def error(self, outputs):
         """The largest, in standard deviations of the target, or in probability."""
         outputs = np.asarray(outputs, dtype=float).reshape(self.expected.shape)
-        return (np.abs(outputs - self.expected) / self.model.network.scale).max()
+        network = self.model.network
+        scale = self.expected.std(axis=0) if network.basis else network.scale
+        return (np.abs(outputs - self.expected) / scale).max()
 
     def cells(self):
         """The rows as a user has them: categories by name, times as dates, None for gaps."""
@@ -178,6 +181,20 @@ def bounded(case):
     return Case(replace(case.model, front=front), case.raw)
 
 
+def field(case, n_targets=7, bounds=False):
+    """The outputs become the coefficients of waves. Bounds cut two targets of every three."""
+    old = case.model.network
+    waves = np.cos(np.outer(np.arange(len(old.scale)) + 0.5, np.linspace(0, 3, n_targets)))
+    network = replace(old, basis=Basis(np.linspace(-2, 5, n_targets), waves))
+    if bounds:
+        ends = np.quantile(network.predict(case.raw), [0.2, 0.8], axis=0).T.tolist()
+        kinds = [(Bounds(low, high), Bounds(low), Bounds()) for low, high in ends]
+        network = replace(network, bounds=tuple(kind[t % 3] for t, kind in enumerate(kinds)))
+    front = Front((Member(network, {}),), network.n_units)
+    targets = tuple(f"y{t}" for t in range(n_targets))
+    return Case(replace(case.model, front=front, targets=targets), case.raw)
+
+
 def coded(case):
     """Two columns have codes, one of them at both ends."""
     fences = Fence(0, -1, -998.999), Fence(0, 1, 9.89999e37), Fence(1, 1, 999998.0)
@@ -253,6 +270,8 @@ _BUILDERS = {
     "dense": lambda: learned(numeric(1500, 3)),
     "bounded": lambda: bounded(numeric(4, 2, 3)),
     "bounded and learned": lambda: bounded(learned(numeric(3, 3, 3))),
+    "field": lambda: field(numeric(4, 2, 3)),
+    "learned field": lambda: field(learned(mixed(n=3)), bounds=True),
     "coded": lambda: coded(learned(mixed())),
     "clean fit": fitted,
     "noisy fit": lambda: fitted(0.1),

@@ -7,6 +7,7 @@ import numpy as np
 
 from rbfront.export.stages import Features, Softmax, Stage, Sum, Units, Warps
 from rbfront.network import Feature, Predictor
+from rbfront.network.basis import Basis
 from rbfront.network.coordinates import PLAIN
 from rbfront.network.fences import Fence
 from rbfront.network.transforms import Transform
@@ -37,8 +38,9 @@ class Arithmetic:
     unwarps: tuple[Transform, ...]  # One an output
     spread: np.ndarray  # (outputs,): a change in each sum that is worth a deviation at most
     softmax: bool
-    bounds: tuple[Transform, ...]  # None, or one an output
+    bounds: tuple[Transform, ...]  # None, or one a target
     fences: tuple[Fence, ...]
+    basis: Basis | None  # From the outputs to the targets, if they differ
 
     @classmethod
     def of(cls, network: Predictor) -> "Arithmetic":
@@ -68,11 +70,17 @@ class Arithmetic:
             softmax=network.softmax,
             bounds=network.bounds,
             fences=tuple(f for f in network.fences if f.column in {g.column for g in features}),
+            basis=network.basis,
         )
 
     @property
     def n_units(self) -> int:
         return len(self.centers)
+
+    @property
+    def n_targets(self) -> int:
+        """The length of y."""
+        return len(self.basis.mean if self.basis else self.bias)
 
     @property
     def is_direct(self) -> bool:
@@ -93,7 +101,10 @@ class Arithmetic:
         terms = {name: m for name, m in (("h", self.weights), (warped, self.slopes)) if len(m)}
         stages.append(Sum("s", terms, self.bias))
         if _any_curved(self.unwarps):
-            stages.append(Warps("logit" if self.softmax else "free", "s", self.unwarps))
+            name = "logit" if self.softmax else "mode" if self.basis else "free"
+            stages.append(Warps(name, "s", self.unwarps))
+        if self.basis:
+            stages.append(Sum("free", {stages[-1].name: self.basis.modes}, self.basis.mean))
         if self.bounds:
             stages.append(Warps("y", stages[-1].name, self.bounds))
         if self.softmax:

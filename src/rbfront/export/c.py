@@ -52,7 +52,7 @@ def render(
         summary=summary(model),
         model=model,
         stages=net.stages(),
-        n_outputs=len(net.bias),
+        n_outputs=net.n_targets,
         labels=[str(label) for label in labels_of(model)],
         categorical=any(column.categories for column in model.columns),
         prefix=prefix,

@@ -32,7 +32,7 @@ def render(model: Model) -> str:
         summary=summary(model),
         model=model,
         stages=stages,
-        n_outputs=len(net.bias),
+        n_outputs=net.n_targets,
         column_kinds={column.kind for column in model.columns},
         labels=labels_of(model),
         label_type=str(dtype) if dtype is not None and dtype.kind in "MO" else None,

@@ -9,8 +9,9 @@ from rbfront.data.columns import Column
 from rbfront.data.inputs import raw_numbers
 from rbfront.data.tables import as_table
 from rbfront.model.model import Model
+from rbfront.network import Predictor
 
-_DRAWN_ROWS, _SHARE_MISSING = 4096, 0.1
+_MOST_ROWS, _MOST_OUTPUTS, _SHARE_MISSING = 4096, 2**23, 0.1
 
 
 def given_rows(model: Model, X: Any) -> np.ndarray:
@@ -24,16 +25,17 @@ def given_rows(model: Model, X: Any) -> np.ndarray:
 def drawn_rows(model: Model) -> np.ndarray:
     """Seeded rows from the balls that cover the training data, with gaps where it had gaps."""
     support, rng = model.support, np.random.default_rng(0)
-    balls = rng.integers(len(support.radii), size=_DRAWN_ROWS)
-    steps = rng.normal(size=(_DRAWN_ROWS, len(support.features)))
-    lengths = support.radii[balls] * rng.uniform(size=_DRAWN_ROWS)
+    n_rows = min(_MOST_ROWS, _MOST_OUTPUTS // model.network.n_targets)
+    balls = rng.integers(len(support.radii), size=n_rows)
+    steps = rng.normal(size=(n_rows, len(support.features)))
+    lengths = support.radii[balls] * rng.uniform(size=n_rows)
     steps *= (lengths / np.maximum(np.linalg.norm(steps, axis=1), 1e-300))[:, None]
     raw = _rows_at(model, support.centers[balls] + steps)
     for k, column in enumerate(model.columns):
         if column.categories:
-            raw[:, k] = rng.integers(len(column.categories), size=_DRAWN_ROWS)
+            raw[:, k] = rng.integers(len(column.categories), size=n_rows)
         if k not in support.complete:
-            raw[rng.uniform(size=_DRAWN_ROWS) < _SHARE_MISSING, k] = np.nan
+            raw[rng.uniform(size=n_rows) < _SHARE_MISSING, k] = np.nan
     return raw
 
 
@@ -69,7 +71,16 @@ def errors_between(model: Model, outputs: np.ndarray, raw: np.ndarray) -> np.nda
     """Each output's largest error: in standard deviations of the target, or in probability."""
     network = model.network
     errors = np.abs(outputs - network.predict(raw).reshape(outputs.shape)).max(axis=0)
-    return np.where(np.isnan(errors), np.inf, errors if network.softmax else errors / network.scale)
+    return np.where(np.isnan(errors), np.inf, errors / deviations(network))
+
+
+def deviations(network: Predictor) -> np.ndarray:
+    """Each target's. A field's follow from those of its coefficients, which are uncorrelated."""
+    if network.basis is None:
+        return np.ones(network.n_targets) if network.softmax else network.scale
+    spread = np.linalg.norm(network.scale[:, None] * network.basis.modes, axis=0)
+    level = np.maximum(abs(network.basis.mean), spread.max())
+    return np.where(spread > 1e-12 * level, spread, level)  # A constant has only its level.
 
 
 def error_unit(model: Model) -> str:

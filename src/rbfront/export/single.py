@@ -67,6 +67,8 @@ class _Machine(Language):
                 z = [self.translate(f.value(variable(x[f.column]))) for f in features]
                 gaps = np.isnan(x[[f.column for f in features]])
                 return real(list(map(np.where, gaps, [f.fill for f in features], z)))
+            case Warps(_, source) if (limits := stage.limits) is not None:
+                return vectors[source].clip(*real(limits[:, :, None]))
             case Warps(_, source, warps):
                 pairs = zip(warps, map(variable, vectors[source]), strict=True)
                 return real([self.translate(warp.value(u)) for warp, u in pairs])

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rbfront.network import Feature
+from rbfront.network.bounds import Bounds
 from rbfront.network.fences import Fence
 from rbfront.network.transforms import Transform
 from rbfront.network.units import profile_expression, reach_of
@@ -18,6 +19,7 @@ TITLES = {
     "h": "Units",
     "s": "Scores",
     "logit": "Logits",
+    "mode": "Coefficients of the modes",
     "free": "Before the bounds",
     "y": "Prediction",
 }
@@ -45,6 +47,12 @@ class Warps(NamedTuple):
     name: str
     source: str
     warps: tuple[Transform, ...]
+
+    @property
+    def limits(self) -> np.ndarray | None:
+        """(2, entries) lows and highs, if the warps are bounds. A field has thousands of them."""
+        ends = [(warp.low, warp.high) for warp in self.warps if isinstance(warp, Bounds)]
+        return np.transpose(ends) if ends else None
 
 
 class Units(NamedTuple):
