@@ -65,6 +65,10 @@ def check_model(model: Model) -> None:
     ranged = len(support.ranges) in (0, len(support.features))
     ranged = ranged and all(high - low >= 1e-50 for low, high in support.ranges)
     require(ranged, "the support needs a rising range for each of its features, or none")
+    featured = sorted({feature.column for feature in support.features})
+    listed = [extent.column for extent in support.extents] in ([], featured)
+    rising = all(0 <= extent.high - extent.low < np.inf for extent in support.extents)
+    require(listed and rising, "the support needs an extent for each column that it reads, or none")
 
 
 def _check_member(member: Member, model: Model) -> None:

@@ -46,6 +46,7 @@ def write_model(model: Model, path: PathLike) -> None:
             balls.complete,
             balls.constant,
             balls.ranges,
+            balls.extents,
         ),
         settings=model.settings,
         history=[_without_nan(row) for row in model.history],

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from rbfront.model.ball_intervals import BallCalibration
+from rbfront.model.extents import Extent
 from rbfront.model.findings import SetAside
 from rbfront.model.intervals import Calibration
 from rbfront.network.features import TRANSFORMS
@@ -101,6 +102,7 @@ class SavedSupport(Struct, omit_defaults=True):
     complete: tuple[Count, ...]
     constant: tuple[tuple[Count, Raw], ...]
     ranges: tuple[tuple[Scaled, Scaled], ...] = ()
+    extents: tuple[Extent, ...] = ()
 
 
 class SavedModel(Struct, omit_defaults=True):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rbfront.data.rounding import is_constant
+from rbfront.model.extents import Extent, extents_of
 from rbfront.network import Feature
 from rbfront.network.clusters import square_distances
 from rbfront.network.features import encode
@@ -29,6 +30,7 @@ class Support:
     complete: tuple[int, ...]  # Columns that had no gap and no unknown category
     constant: tuple[tuple[int, float], ...]  # Columns that had one value, and the value
     ranges: tuple[tuple[float, float], ...] = ()  # Each feature's. Among many, balls overlook one.
+    extents: tuple[Extent, ...] = ()
 
     def novelty(self, raw: np.ndarray) -> np.ndarray:
         novelty = np.empty(len(raw))
@@ -53,12 +55,15 @@ class Support:
     ) -> "Support":
         complete = np.flatnonzero(~np.isnan(raw).any(axis=0))
         constant = [(int(k), float(raw[0, k])) for k in complete if is_constant(raw[:, k])]
-        points = encode(features, raw[rng.permutation(len(raw))[:_MOST_ROWS]]).T
+        shuffled = raw[rng.permutation(len(raw))[:_MOST_ROWS]]
+        points = encode(features, shuffled).T
         # Copies of a row would vouch for each other, and make the balls too tight.
         _, firsts = np.unique(points @ rng.normal(size=len(features)), return_index=True)
         centers, radii = _balls(_between_levels(features, points[np.sort(firsts)]))
         ranges = tuple(_range(encode((feature,), raw)[0]) for feature in features)
-        return cls(features, centers, radii, tuple(complete.tolist()), tuple(constant), ranges)
+        columns = tuple(complete.tolist()), tuple(constant)
+        extents = extents_of(features, raw, shuffled[np.sort(firsts)])
+        return cls(features, centers, radii, *columns, ranges, extents)
 
 
 def is_outside(novelty: np.ndarray) -> np.ndarray:
