@@ -2,7 +2,7 @@
 
 The networks are random, so that their sizes are fixed. One has weights that cancel, for which the
 Python and ONNX exports must take differences in place of a matrix product. Times are the least of
-three, in processor microseconds a row. The C file is compiled with `gcc -O2`, and its single rows
+seven, in processor microseconds a row. The C file is compiled with `gcc -O2`, and its single rows
 include the call from Python.
 """
 
@@ -28,18 +28,11 @@ from rbfront.model.model import Model
 from rbfront.model.support import Support
 from rbfront.network import Feature, Network, Predictor
 
-SHAPES = ((40, 8, 1.0), (20, 3, 1e5))  # Units, inputs, size of the weights
-REPEATS, SINGLE_CALLS = 3, 1000
+SHAPES = ((30, 8, 1.0), (20, 3, 1e5))  # Units, inputs, size of the weights
+REPEATS, SINGLE_CALLS = 7, 1000
+TARGET = 1 / 3  # For Python and C in bulk, on the first shape
 
 Predict = Callable[[np.ndarray], np.ndarray]
-
-_C_LOOP = """
-void predict_rows(const double *x, double *y, long n)
-{
-    for (long i = 0; i < n; i++)
-        rbfront_predict(x + i * RBFRONT_N_INPUTS, y + i);
-}
-"""
 
 
 def random_model(n_units: int, weight: float, X: np.ndarray) -> Model:
@@ -64,11 +57,11 @@ def in_c(model: Model) -> Predict | None:
     if not shutil.which("gcc"):
         return None
     with TemporaryDirectory() as folder:
-        Path(folder, "model.c").write_text(f"{export(model, 'c')}{_C_LOOP}", encoding="utf-8")
+        Path(folder, "model.c").write_text(export(model, "c"), encoding="utf-8")
         command = ["gcc", "-std=c99", "-O2", "-shared", "-fPIC", "model.c", "-o", "model.so", "-lm"]
         subprocess.run(command, cwd=folder, check=True)
-        predict_rows = ctypes.CDLL(str(Path(folder, "model.so"))).predict_rows
-    predict_rows.argtypes = ctypes.c_void_p, ctypes.c_void_p, ctypes.c_long
+        predict_rows = ctypes.CDLL(str(Path(folder, "model.so"))).rbfront_predict_rows
+    predict_rows.argtypes = ctypes.c_void_p, ctypes.c_void_p, ctypes.c_size_t
 
     def predict(X: np.ndarray) -> np.ndarray:
         y = np.empty(len(X))
@@ -113,11 +106,13 @@ def rows_for(n_units: int, d: int, weight: float, n_rows: int) -> list[dict[str,
             if not np.allclose(predict(X[:100]), expected, rtol=0, atol=1e-8):
                 raise RuntimeError(f"The {name} export disagrees with predict.")
             ours = clock(predict)
-            rows.append(row | {"ours": ours, "ratio": peer / ours, "target": math.nan})
+            judged = (n_units, d, weight) == SHAPES[0] and calls == 1 and name != "ONNX"
+            target = TARGET if judged else math.nan
+            rows.append(row | {"ours": ours, "ratio": peer / ours, "target": target})
     return rows
 
 
 def measure(n_rows: int = 200_000) -> list[dict[str, Any]]:
-    """`ratio` is how many times faster the export is than `predict`. None has a target."""
+    """`ratio` is how many times faster the export is than `predict`."""
     with threadpool_limits(1):
         return [row for shape in SHAPES for row in rows_for(*shape, n_rows)]

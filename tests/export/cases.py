@@ -45,12 +45,16 @@ class Case(NamedTuple):
     def expected(self):
         return self.model.network.predict(self.raw).reshape(len(self.raw), -1)
 
+    @property
+    def scale(self):
+        network = self.model.network
+        modes = network.basis.modes if network.basis else np.eye(len(network.scale))
+        return np.sqrt(network.scale**2 @ modes**2)  # As for uncorrelated coefficients
+
     def error(self, outputs):
         """The largest, in standard deviations of the target, or in probability."""
         outputs = np.asarray(outputs, dtype=float).reshape(self.expected.shape)
-        network = self.model.network
-        scale = self.expected.std(axis=0) if network.basis else network.scale
-        return (np.abs(outputs - self.expected) / scale).max()
+        return (np.abs(outputs - self.expected) / self.scale).max()
 
     def cells(self):
         """The rows as a user has them: categories by name, times as dates, None for gaps."""

@@ -6,7 +6,8 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
-from export.cases import HOSTILE, NAMES, cancelling, case_named, numeric, unscaled
+from export.cases import HOSTILE, NAMES, Case, cancelling, case_named, field, numeric, unscaled
+from export.oracles import assert_gradient, probed
 from numpy.testing import assert_array_equal
 
 from rbfront.export import export, single
@@ -19,10 +20,11 @@ needs_avr = pytest.mark.skipif(not shutil.which("avr-gcc"), reason="needs avr-gc
 AVR = ["avr-gcc", "-mmcu=atmega2560", "-std=c99", "-Os"]
 
 
-def compiled(folder, sources):
+def compiled(folder, sources, *flags):
     """One library of all the sources, which also shows that prefixes keep them apart."""
     (folder / "models.c").write_text("".join(sources), encoding="utf-8")
     command = ["gcc", "-std=c99", *STRICT, "-shared", "-fPIC", "models.c", "-o", "models.so", "-lm"]
+    command += flags
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr[:3000]
     return ctypes.CDLL(str(folder / "models.so"))
@@ -67,6 +69,96 @@ def test_double_precision_agrees_with_predict(library, name):
         assert labels == list(map(str, case.model.predict(case.raw)))
 
 
+def in_bulk(function, case):
+    """Enough rows for whole blocks, and some over."""
+    case = Case(case.model, np.tile(case.raw, (2, 1)))
+    outputs = np.empty(case.expected.shape)
+    function(np.ascontiguousarray(case.raw).ctypes, outputs.ctypes, ctypes.c_size_t(len(outputs)))
+    return case.error(outputs)
+
+
+def differentiated(function, case, dtype=np.float64):
+    y = np.empty(case.expected.shape, dtype)
+    gradient = np.empty((*y.shape, case.raw.shape[1]), dtype)
+    for arrays in zip(np.ascontiguousarray(case.raw, dtype), y, gradient, strict=True):
+        function(*(array.ctypes for array in arrays))
+    return y, gradient
+
+
+@needs_gcc
+@pytest.mark.parametrize("name", SINGLE)
+def test_many_rows_and_the_gradient_agree_with_the_predictor(library, name):
+    case = case_named(name)
+    assert in_bulk(library[f"{prefix(name)}_predict_rows"], case) < 1e-8
+    y, gradient = differentiated(library[f"{prefix(name)}_gradient"], case)
+    assert case.error(y) < 1e-8
+    assert_gradient(gradient, case)
+
+
+@needs_gcc
+@pytest.mark.parametrize("name", ["spheres", "splines", "learned classes", "learned field"])
+def test_the_gradient_in_single_precision(library, name):
+    function, case = library[f"{prefix(name, 'single')}_gradient"], case_named(name)
+    assert_gradient(differentiated(function, case, np.float32)[1], case, tolerance=1e-3)
+
+
+@needs_gcc
+def test_vectorised_rows_keep_the_digits_that_cancel(tmp_path):
+    case = cancelling(weight=1e6)
+    library = compiled(tmp_path, [export(case.model, "c")], "-O2")
+    assert in_bulk(library.rbfront_predict_rows, case) < 1e-8
+
+
+@needs_gcc
+@pytest.mark.parametrize("real", [np.float64, np.float32])
+def test_check_flags_what_is_missing_or_out_of_range(tmp_path, real):
+    (case, expected), precision = probed(), "double" if real is np.float64 else "single"
+    library = compiled(tmp_path, [export(case.model, "c", precision=precision)])
+    for x, wanted in zip(case.raw.astype(real), expected, strict=True):
+        flags = np.empty(len(x), np.intc)
+        assert library.rbfront_check(x.ctypes, flags.ctypes) == np.bitwise_or.reduce(wanted)
+        assert library.rbfront_check(x.ctypes, None) == np.bitwise_or.reduce(wanted)
+        assert_array_equal(flags, wanted)
+
+
+@needs_gcc
+def test_a_program_needs_only_the_header(tmp_path):
+    export(
+        probed()[0].model, "c", tmp_path / "pump.c", prefix="pump", header_file=tmp_path / "pump.h"
+    )
+    (tmp_path / "main.c").write_text("""
+        #include "pump.h"
+        #include "pump.h"
+        int main(void) {
+            double x[PUMP_N_INPUTS] = {0};
+            x[0] = pump_input_max[0];
+            if (pump_check(x, NULL) || x[0] != 4.5)
+                return 1;
+            x[0] += 0.1;
+            return pump_check(x, NULL) != PUMP_OUT_OF_RANGE;
+        }
+    """)
+    subprocess.run(["gcc", *STRICT, "main.c", "pump.c", "-o", "a", "-lm"], cwd=tmp_path, check=True)
+    assert subprocess.run([tmp_path / "a"], check=False).returncode == 0
+
+
+def test_a_header_that_cannot_be_written_leaves_the_old_source(tmp_path):
+    (path := tmp_path / "pump.c").write_text("old")
+    for header, error in ((path, ValueError), (tmp_path / "no" / "pump.h", FileNotFoundError)):
+        with pytest.raises(error):
+            export(case_named("spheres").model, "c", path, header_file=header)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("to", ["c", "python", "fortran", "matlab"])
+def test_a_field_has_no_statement_for_each_target(to):
+    few, many = (
+        export(field(numeric(2, 2, 2), n_targets, bounds=True).model, to).count(" = ")
+        for n_targets in (10, 200)
+    )
+    assert few == many
+
+
 @needs_gcc
 def test_categories_are_found_by_name(library):
     category = library.hostile_labels_double_category
@@ -92,7 +184,7 @@ def test_emulation_follows_every_rounding(tmp_path):
     """With library functions that round correctly, nothing is left to differ."""
 
     names = ["cancelling", "mixed", "integer labels", "unscaled", "noisy fit", "trend alone"]
-    names += ["learned", "learned classes", "splines"]
+    names += ["learned", "learned classes", "splines", "learned field"]
     exact = [f"#define {f}f(x) (float){f}((double)(x))\n" for f in ("exp", "log")]
     exact += ["#define hypotf(x, y) (float)hypot((double)(x), (double)(y))\n"]
     library = compiled(tmp_path, ["#include <math.h>\n", *exact, *map(in_single, names)])
@@ -122,14 +214,10 @@ def test_optimised_object_calls_only_libm(tmp_path, compiler):
     subprocess.run([*compiler, *STRICT, *flags], cwd=tmp_path, check=True)
     listed = subprocess.check_output(["nm", "-g", "model.o"], cwd=tmp_path, text=True)
     symbols = {line.split()[-1].lstrip("_") for line in listed.splitlines()}
-    assert symbols == {
-        "exp",
-        "log",
-        "hypot",
-        "rbfront_predict",
-        "rbfront_label",
-        "rbfront_category",
-    }
+    ours = "predict predict_rows gradient check input_min input_max label category"
+    # The compiler's own runtime tells which vectors the processor has.
+    others = {"exp", "log", "hypot", "floor", "cpu_model", "GLOBAL_OFFSET_TABLE_"}
+    assert symbols - others == {f"rbfront_{name}" for name in ours.split()}
 
 
 def complaints(folder, source, *command):

@@ -18,7 +18,7 @@ SINGLE = {"precision": "single"}
 def test_the_file_holds_what_is_returned(to, tmp_path):
     estimator = RBFRegressor.from_model(case_named("noisy fit").model)
     content = estimator.export(to, tmp_path / "out")
-    assert isinstance(content, bytes if to in ("onnx", "excel") else str)
+    assert isinstance(content, bytes if to in ("onnx", "excel", "fmu") else str)
     written = (tmp_path / "out").read_bytes()
     assert content == (written if isinstance(content, bytes) else written.decode())
 
@@ -34,7 +34,11 @@ def test_the_selected_size_is_exported():
 @pytest.mark.parametrize(
     ("to", "options", "message"),
     [
-        ("fortran", {}, "Unknown export format 'fortran'"),
+        ("rust", {}, "Unknown export format 'rust'"),
+        ("fortran", {"prefix": "a" * 60}, "at most 48"),
+        ("matlab", {"name": "2pumps"}, "cannot start a MATLAB name"),
+        ("fmu", {"fmi_version": 1}, "must be 2 or 3"),
+        ("c", {"header_file": True}, "must be a file's name"),
         ("single", {}, "Unknown export format 'single'"),
         ("onnx", {"prefix": "a"}, "no option 'prefix'. It takes none"),
         ("c", {"precison": "single"}, "no option 'precison'. It takes prefix, precision"),

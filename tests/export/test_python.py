@@ -10,6 +10,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from export.cases import NAMES, case_named, mixed, numeric
+from export.oracles import assert_gradient, probed
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -32,9 +33,39 @@ def test_module_agrees_with_predict(name):
     assert module.predict(case.raw).shape == case.model.network.predict(case.raw).shape
     assert case.error(module.predict(case.raw)) < 1e-8
     assert case.error(module.predict(table)) < 1e-8
+    assert_gradient(module.gradient(case.raw), case)
     assert_array_equal(case.raw, before)
     if case.model.classes is not None:
         assert_array_equal(module.predict_label(case.raw), case.model.predict(case.raw))
+
+
+def test_check_flags_what_is_missing_or_out_of_range():
+    case, flags = probed()
+    module = module_of(case.model)
+    assert_array_equal(module.check(case.raw), flags)
+    assert (module.INPUT_MIN[0], module.INPUT_MAX[0]) == (2, 4.5)
+    row = {"volts": None, "angle": 1, "grade": "b", "unread": 3}
+    assert module.check(row).tolist() == [[module.MISSING, 0, 0, 0, module.OUT_OF_RANGE]]
+
+
+def test_a_code_counts_as_missing():
+    case = case_named("coded")
+    assert module_of(case.model).check(case.raw)[2:4, 0].tolist() == [1, 1]
+
+
+def test_a_file_without_training_ranges_gets_some_that_hold_its_rows():
+    model, raw = case_named("spheres")
+    for lacking in ({"extents": ()}, {"extents": (), "ranges": ()}):
+        module = module_of(replace(model, support=replace(model.support, **lacking)))
+        assert not module.check(raw).any()
+        assert module.check(raw + 100).all()
+
+
+def test_gradient_of_a_periodic_input_matches_differences():
+    module, x = module_of(probed()[0].model), np.array([3.0, 1.0, 1, 0, 0])
+    step = 1e-6 * np.eye(5)[:2]
+    differences = (module.predict(x + step) - module.predict(x - step)) / 2e-6
+    assert module.gradient(x)[0, :2] == pytest.approx(differences, abs=1e-8)
 
 
 def test_module_needs_no_package_but_numpy():
@@ -126,7 +157,9 @@ def test_working_memory_does_not_grow_with_the_rows(name):
 )
 def test_any_shape_of_network(n_units, d, n_outputs, trend, spheres, center, seed):
     case = numeric(n_units, d, n_outputs, trend=trend, spheres=spheres, center=center, seed=seed)
-    assert case.error(module_of(case.model).predict(case.raw)) < 1e-8
+    module = module_of(case.model)
+    assert case.error(module.predict(case.raw)) < 1e-8
+    assert_gradient(module.gradient(case.raw), case)
 
 
 @given(st.lists(st.text(), min_size=5, max_size=5, unique=True))

@@ -39,6 +39,8 @@ def export_model(
         say(f"Wrote the network of {counted(model.front.chosen, 'unit')} to {output}.")
     elif isinstance(content, str):
         standard_output().write(content.removesuffix("\n") + "\n")
+    if "header_file" in options:
+        say(f"Wrote its header to {options['header_file']}.")
     if model.forecasting is not None:
         say(f"It gives {model.targets[0]} from the lagged inputs that rbfront show lists.")
         if share := read_forecasting(model)[0].share:

@@ -15,12 +15,12 @@ import pandas as pd
 from rbfront.cli.terminal import printable
 from rbfront.export import FORMATS, Format
 from rbfront.files import Table, write_csv
-from rbfront.files.formats import CHECKPOINT, HEAD_BYTES, MODEL, PAGE, WORKBOOK, format_of
+from rbfront.files.formats import CHECKPOINT, FMU, HEAD_BYTES, MODEL, PAGE, WORKBOOK, format_of
 from rbfront.model.writing import replacing
 
 STANDARD_STREAM = Path("-")
 _NOT_CSV = (".xlsx", ".xls", ".ods", ".parquet", ".json", ".tsv", ".gz", ".zip")
-_FORMATS = {"model": MODEL, "checkpoint": CHECKPOINT, "report": PAGE, "excel": WORKBOOK}
+_FORMATS = {"model": MODEL, "checkpoint": CHECKPOINT, "report": PAGE, "excel": WORKBOOK, "fmu": FMU}
 # A kind that has no signature goes by its suffixes, or by how our own output begins.
 _TEXTS = FORMATS | {"table": Format((".csv",), rb"[^\n]*,\W*predicted_")}
 

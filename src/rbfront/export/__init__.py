@@ -1,10 +1,14 @@
 """The chosen network in forms that run without rbfront. Each format is a module with `render`."""
 
 import inspect
+import os
 from collections.abc import Callable
+from contextlib import ExitStack
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from rbfront.errors import ParameterError
 from rbfront.model.writing import PathLike, replacing
 
 if TYPE_CHECKING:
@@ -25,6 +29,9 @@ class Format(NamedTuple):
 FORMATS = {
     "python": Format((".py",), b'"""' + _SUMMARY),
     "c": Format((".c", ".h"), b"/[*/]" + _SUMMARY),
+    "fortran": Format((".f90",), b"!" + _SUMMARY),
+    "matlab": Format((".m",), rb"function [^\n]*\n%" + _SUMMARY),
+    "fmu": Format((".fmu",), binary=True),
     "onnx": Format((".onnx",), rb"\x08.\x12\x07rbfront", binary=True, package="onnx"),
     "excel": Format((".xlsx",), binary=True, package="xlsxwriter"),
     "formula": Format((), b"#" + _SUMMARY),
@@ -39,15 +46,39 @@ def export(model: "Model", to: str, path: PathLike | None = None, **options: Any
         raise ValueError(
             f"The {to} export has no option {unknown[0]!r}. It takes {', '.join(known) or 'none'}."
         )
+    if "name" in known and path is not None:  # MATLAB and importers go by the file's name.
+        from rbfront.export.literals import identifiers
+
+        options.setdefault("name", *identifiers([Path(path).stem]))
+    header = options.pop("header_file", None)
+    if header is not None:
+        _check_header(header, path)
     content = _renderer(to)(model, **options)
-    if path is not None:
-        with replacing(path) as draft:
-            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+    files = [] if path is None else [(path, content)]
+    if header is not None:
+        from rbfront.export.c import header_of
+
+        files.append((header, header_of(str(content))))
+    with ExitStack() as drafts:  # If one file cannot be written, neither is replaced.
+        for file, data in files:
+            draft = drafts.enter_context(replacing(file))
+            draft.write_bytes(data.encode() if isinstance(data, str) else data)
     return content
 
 
 def options_of(to: str) -> list[str]:
-    return list(inspect.signature(_renderer(to)).parameters)[1:]
+    return list(inspect.signature(_renderer(to)).parameters)[1:] + ["header_file"] * (to == "c")
+
+
+def _check_header(header: Any, path: PathLike | None) -> None:
+    if not isinstance(header, str | os.PathLike):
+        raise ParameterError(
+            "$header_file must be a file's name, such as 'model.h'.", "header_file"
+        )
+    if path is not None and Path(header).resolve() == Path(path).resolve():
+        raise ParameterError(
+            "$header_file would replace the C file. Choose another name.", "header_file"
+        )
 
 
 def _renderer(to: str) -> Callable[..., str | bytes]:

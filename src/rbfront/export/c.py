@@ -1,6 +1,8 @@
 """One C99 file that needs only libm, and allocates nothing."""
 
 import re
+from functools import partial
+from math import factorial
 from numbers import Real
 from typing import Any
 
@@ -9,9 +11,13 @@ import numpy as np
 from rbfront.errors import ParameterError
 from rbfront.export import single
 from rbfront.export.arithmetic import Arithmetic
-from rbfront.export.printer import OPERATORS, Printer, calls
+from rbfront.export.c_loops import CLanes, CLoops, lanes_for
+from rbfront.export.gradient import gradient_steps
+from rbfront.export.literals import check_name, legend
+from rbfront.export.program import Program, tables_in
+from rbfront.export.ranges import MISSING, OUT_OF_RANGE, check_steps, range_tables
 from rbfront.export.rows import drawn_rows, error_unit, errors_between, given_rows
-from rbfront.export.text import fill_template, in_full, labels_of, quoted, summary, table
+from rbfront.export.text import fill_template, in_full, labels_of, summary
 from rbfront.model.model import Model
 
 DEFAULT_TOLERANCE = 1e-4
@@ -28,12 +34,7 @@ def render(
     tolerance: float | None = None,
     X: Any = None,
 ) -> str:
-    if not (isinstance(prefix, str) and re.fullmatch("[A-Za-z][A-Za-z0-9_]*", prefix)):
-        raise ParameterError(
-            "$prefix cannot start a C name. Use an ASCII letter, then letters, digits "
-            "and underscores.",
-            prefix=prefix,
-        )
+    check_name("prefix", prefix, "C", longest=np.inf)
     if precision not in ("double", "single"):
         raise ParameterError(
             f"$precision must be 'double' or 'single', not {precision!r}.", "precision"
@@ -44,27 +45,40 @@ def render(
     elif tolerance is not None or X is not None:
         raise ValueError("tolerance and X measure single precision. Add precision='single'.")
 
-    real, f, number = ("float", "f", _float) if accuracy else ("double", "", in_full)
-    library = calls(f"%s{f}(%s)", single.LIBM, absolute="fabs", maximum="fmax", minimum="fmin")
-    operations = OPERATORS | library | {np.equal: f"({real})(%s == %s)"}
+    real, number = ("float", _float) if accuracy else ("double", in_full)
+    program = Program(net, len(model.columns), np.float32 if accuracy else np.float64)
+    steps, gradient = program.steps(), gradient_steps(program, model)
+    check, ranges = check_steps(program, model), range_tables(program, model)
+    loops = partial(CLoops, prefix, real, number, program.largest)
+    lanes = 0 if accuracy else lanes_for(steps)
     return fill_template(
         "source.c.jinja",
         summary=summary(model),
+        legend=legend(model, "x[%d]", "y[%d]", 0),
         model=model,
-        stages=net.stages(),
         n_outputs=net.n_targets,
         labels=[str(label) for label in labels_of(model)],
         categorical=any(column.categories for column in model.columns),
         prefix=prefix,
         PREFIX=prefix.upper(),
         real=real,
-        f=f,
         accuracy=accuracy,
-        code=Printer(operations, number, reciprocals=True),
-        array=lambda values: "\n    " + table(values, number, "{}"),
-        comment=_comment,
+        flags={"MISSING": MISSING, "OUT_OF_RANGE": OUT_OF_RANGE},
+        ranges=list(map(loops().definition, ranges)),
+        tables=list(map(loops().definition, tables_in(steps + gradient))),
+        predict=loops().body(steps),
+        gradient=loops().body(steps + gradient),
+        check=loops().body(check),
+        lanes=lanes,
+        block=lanes and CLanes(prefix, program.largest, lanes).body(program.steps(branchless=True)),
+        inverse_factorials=[in_full(1 / factorial(n)) for n in range(12, -1, -1)],
         string=_string,
     )
+
+
+def header_of(source: str) -> str:
+    """The source begins with its own header, so that it needs no other file."""
+    return re.split(r"(?m)(?<=^#endif /\* The header ends here\. \*/\n)", source)[0]
 
 
 def _measured_in_single(
@@ -117,11 +131,6 @@ def _float(value: float) -> str:
     if abs(value) > single.LARGEST:
         raise ValueError(_OUT_OF_RANGE)
     return f"{np.float32(value)!s}f"
-
-
-def _comment(text: str) -> str:
-    """Quoted text that cannot end or nest a comment, nor form a trigraph."""
-    return re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", r"\\", quoted(text))
 
 
 def _string(text: str) -> str:

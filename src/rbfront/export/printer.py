@@ -11,6 +11,12 @@ from rbfront.network.expression import FUNCTIONS, Language, variable
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _INFIX = {np.add: "%s + %s", np.subtract: "%s - %s", np.multiply: "%s * %s", np.divide: "%s / %s"}
 OPERATORS: dict[Any, str] = _INFIX | {np.negative: "-%s"}
+COMPARISONS: dict[Any, str] = {
+    np.less: "(%s < %s)",
+    np.greater: "(%s > %s)",
+    np.bitwise_or: "(%s | %s)",
+    np.bitwise_and: "(%s & %s)",
+}
 USUAL_NAMES = {"absolute": "abs", "maximum": "max", "minimum": "min", "arcsinh": "asinh"}
 # How tightly each operator binds, and then how tightly each operand must, to go without brackets
 _BINDING = {
@@ -19,6 +25,8 @@ _BINDING = {
     "%s * %s": (_PRODUCT, _PRODUCT, _POWER),
     r"%s \cdot %s": (_PRODUCT, _PRODUCT, _POWER),
     "%s / %s": (_PRODUCT, _PRODUCT, _POWER),
+    "%s .* %s": (_PRODUCT, _PRODUCT, _POWER),
+    "%s ./ %s": (_PRODUCT, _PRODUCT, _POWER),
     "-%s": (_SUM, _ATOM),
     "%s**2": (_POWER, _ATOM),
 }
@@ -48,6 +56,7 @@ class Printer(Language):
     brackets: str = "(%s)"
     reciprocals: bool = False
     named: list[tuple[str, str]] | None = None  # Collects the shared terms, for `steps`
+    entry: Callable[[Any], str] = str  # Spells a variable that is no `symbol`
 
     def __call__(self, expression: Any) -> str:
         return self.translate(expression).text
@@ -63,11 +72,15 @@ class Printer(Language):
         self.named.append((f"t{len(self.named) + 1}", term.text))
         return _Code(self.named[-1][0])
 
+    def _term(self, leaf: Any) -> _Code:
+        term = super()._term(leaf)
+        return term if isinstance(term, _Code) else _Code(self.entry(term))
+
     def constant(self, value: float) -> _Code:
         return _Code(self.number(value), _SUM if value < 0 else _ATOM)
 
     def apply(self, operation: str, *terms: _Code) -> _Code:
-        binding, *needs = _BINDING.get(operation, (_ATOM, _SUM, _SUM))
+        binding, *needs = _BINDING.get(operation, (_ATOM, _SUM, _SUM, _SUM))
         pairs = zip(terms, needs, strict=False)
         texts = (self.brackets % t.text if t.binding < need else t.text for t, need in pairs)
         return _Code(operation % tuple(texts), binding)

@@ -8,7 +8,7 @@ from rbfront.network import Feature
 from rbfront.network.bounds import Bounds
 from rbfront.network.fences import Fence
 from rbfront.network.transforms import Transform
-from rbfront.network.units import profile_expression, reach_of
+from rbfront.network.units import REACH, profile_expression, reach_of
 
 # Of the vectors, in their order
 TITLES = {
@@ -31,6 +31,10 @@ class Features(NamedTuple):
     features: tuple[Feature, ...]
     fences: tuple[Fence, ...] = ()
 
+    @property
+    def size(self) -> int:
+        return len(self.features)
+
     def fences_of(self, feature: Feature) -> list[Fence]:
         return [fence for fence in self.fences if fence.column == feature.column]
 
@@ -49,6 +53,10 @@ class Warps(NamedTuple):
     warps: tuple[Transform, ...]
 
     @property
+    def size(self) -> int:
+        return len(self.warps)
+
+    @property
     def limits(self) -> np.ndarray | None:
         """(2, entries) lows and highs, if the warps are bounds. A field has thousands of them."""
         ends = [(warp.low, warp.high) for warp in self.warps if isinstance(warp, Bounds)]
@@ -65,8 +73,18 @@ class Units(NamedTuple):
     roughness: float
     expandable: bool  # Whether s may come from a matrix product
 
+    @property
+    def size(self) -> int:
+        return len(self.centers)
+
     def profile(self, s: Any) -> Any:
         return profile_expression(s, self.roughness)
+
+    def falloff(self, h: Any) -> Any:
+        """-dh/ds, from h alone, since sqrt(1 + roughness * s) = 1 - roughness * log(h) / 2."""
+        if not self.roughness:
+            return h
+        return h / (1 - np.log(np.maximum(h, float(np.exp(-REACH)))) * (self.roughness / 2))
 
     @property
     def reach(self) -> float:
@@ -84,6 +102,10 @@ class Sum(NamedTuple):
     name: str
     terms: dict[str, np.ndarray]
     bias: np.ndarray
+
+    @property
+    def size(self) -> int:
+        return len(self.bias)
 
 
 class Softmax(NamedTuple):
