@@ -20,7 +20,10 @@ def test_export_writes_what_python_writes(model, data, samples, cli, tmp_path):
         (["--to", "rust"], "python, c"),
         (["--to", "onnx"], "-o"),
         (["--to", "python", "--prefix", "a"], "no option --prefix. It takes none."),
-        (["--to", "c", "--digits", "3"], "It takes --prefix, --precision, --tolerance, --data."),
+        (
+            ["--to", "c", "--digits", "3"],
+            "It takes --prefix, --precision, --tolerance, --header-file,",
+        ),
         (["--to", "formula", "--prefix", "a"], "It takes --digits."),
         (["--to", "c", "--precision", "half"], "--precision must be"),
         (["--to", "c", "--precision", "single", "--tolerance", "1e-30"], "tolerance"),
@@ -28,6 +31,16 @@ def test_export_writes_what_python_writes(model, data, samples, cli, tmp_path):
 )
 def test_an_export_that_cannot_be_made_says_why(model, cli, options, message):
     assert message in cli("export", model, *options).error
+
+
+def test_export_writes_a_header_and_replaces_only_an_fmu_with_an_fmu(model, cli, tmp_path):
+    source, header, fmu = (tmp_path / f"wear.{suffix}" for suffix in ("c", "h", "fmu"))
+    assert cli("export", model, "--to", "c", "-o", source, "--header-file", header).status == 0
+    assert source.read_text().startswith(header.read_text())
+    assert "overwrite the model" in cli("export", model, "--to", "c", "--header-file", model).error
+    for version in (2, 3):
+        assert cli("export", model, "--to", "fmu", "-o", fmu, "--fmi-version", version).status == 0
+    assert "another kind" in cli("export", model, "--to", "excel", "-o", fmu).error
 
 
 def test_report_finds_its_columns_by_name(model, samples, save, cli, tmp_path):

@@ -195,7 +195,10 @@ def export(
     to: Annotated[str, option("FORMAT", f"One of {', '.join(FORMATS)}.")],
     output: Output = None,
     units: Units = None,
-    prefix: Annotated[str | None, option("NAME", "c: begins each name in the file.")] = None,
+    prefix: Annotated[str | None, option("NAME", "c, fortran: begins each name.")] = None,
+    header_file: Annotated[Path | None, option("FILE", "c: also write this header.")] = None,
+    name: Annotated[str | None, option("NAME", "matlab, fmu: by default the file's.")] = None,
+    fmi_version: Annotated[str | None, option("N", "fmu: 2, the default, or 3.")] = None,
     precision: Annotated[str | None, option("NAME", "c: double or single.")] = None,
     tolerance: Annotated[
         float | None, option("X", "c: the most error that single precision may add.")
@@ -206,15 +209,17 @@ def export(
     ] = None,
     reading: TableOptions,
 ) -> None:
-    """Write a network as source code, ONNX, a workbook or a formula."""
+    """Write a network as source code, an FMU, ONNX, a workbook or a formula."""
     from rbfront.cli.exporting import export_model
     from rbfront.cli.outputs import check_output
     from rbfront.cli.tables import open_table
 
     output = _file_or_none(output)
     check_output(output, to.lower(), {"model": model_file, "data": data})
+    check_output(header_file, "c", {"model": model_file, "data": data}, "--header-file")
     model = _open_model(model_file, units)
     options = {"prefix": prefix, "precision": precision, "tolerance": tolerance, "digits": digits}
+    options |= {"header_file": header_file, "name": name, "fmi_version": fmi_version}
     export_model(model, to.lower(), output, options, open_table(data, reading) if data else None)
 
 

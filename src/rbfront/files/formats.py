@@ -3,7 +3,7 @@
 import re
 
 HEAD_BYTES = 4096
-WORKBOOK, PARQUET = "a workbook", "a Parquet file"
+WORKBOOK, PARQUET, FMU = "a workbook", "a Parquet file", "an FMU"
 MODEL, CHECKPOINT, PAGE = "an rbfront model", "an rbfront checkpoint", "a web page"
 
 _START = rb"(?:\xef\xbb\xbf)?\s*"
@@ -11,6 +11,7 @@ _START = rb"(?:\xef\xbb\xbf)?\s*"
 _SIGNATURES = {
     "a NumPy .npz archive": rb"PK\x03\x04.{26}[ -~]+\.npy",
     "a zip archive": rb"PK\x03\x04.{26}(?!xl/|docProps/)[^\0-\x1f]+\.(?:csv|tsv|txt|dat)",
+    FMU: rb"PK\x03\x04.{26}modelDescription\.xml",
     WORKBOOK: rb"PK\x03\x04|\xd0\xcf\x11\xe0",
     PARQUET: rb"PAR1\x15",
     "compressed": rb"\x1f\x8b|BZh\d1AY&SY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a",
