@@ -71,7 +71,7 @@ def test_double_precision_agrees_with_predict(library, name):
 
 def in_bulk(function, case):
     """Enough rows for whole blocks, and some over."""
-    case = Case(case.model, np.tile(case.raw, (2, 1)))
+    case = Case(case.model, np.tile(case.raw, (4, 1)))
     outputs = np.empty(case.expected.shape)
     function(np.ascontiguousarray(case.raw).ctypes, outputs.ctypes, ctypes.c_size_t(len(outputs)))
     return case.error(outputs)

@@ -16,6 +16,8 @@ from rbfront.export.text import in_full
 
 _ARGUMENTS = "x", "y", "gradient"
 _MOST_STACK = 2**17  # Bytes for a block of rows
+# Our own functions vectorise, but only these vectors are sure to stay within their domains.
+_OWN = {"h": (np.exp, np.sqrt), "warp": (np.sqrt,)}
 
 
 class CLoops(Loops):
@@ -106,10 +108,11 @@ class CLanes(CLoops):
 
     def lines(self, steps: Iterable[Step]) -> Lines:
         usual, lines = self.code, []
-        # Only the units' exponents are sure to lie within the range of our own exponential.
-        own = replace(usual, operations={**usual.operations, np.exp: f"{self.prefix}_exp(%s)"})
         for step in steps:
-            self.code = own if step.target.array.name == "h" else usual
+            own = {
+                f: f"{self.prefix}_{f.__name__}(%s)" for f in _OWN.get(step.target.array.name, ())
+            }
+            self.code = replace(usual, operations={**usual.operations, **own})
             lines += super().lines([step])
         return lines
 
@@ -126,7 +129,7 @@ class CLanes(CLoops):
 def lanes_for(steps: Sequence[Step]) -> int:
     """The rows of a block, or 0 if even a small one would take too much stack."""
     a_row = 8 * sum(prod(array.shape) for array in variables_in(steps, _ARGUMENTS))
-    return next((lanes for lanes in (64, 32, 16, 8) if lanes * a_row <= _MOST_STACK), 0)
+    return next((lanes for lanes in (128, 64, 32, 16, 8) if lanes * a_row <= _MOST_STACK), 0)
 
 
 def _brackets(subscripts: Iterable[object]) -> str:

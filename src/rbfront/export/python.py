@@ -18,7 +18,7 @@ from rbfront.model.model import Model
 from rbfront.network.expression import FUNCTIONS
 
 # The working arrays of one block hold about this many numbers, and so stay in the L2 cache.
-_BLOCK_NUMBERS = 2**16
+_BLOCK_NUMBERS = 2**17
 _OPERATIONS = OPERATORS | COMPARISONS
 _OPERATIONS |= calls("np.%s(%s)", (*FUNCTIONS, np.hypot, np.floor, np.isnan))
 _OPERATIONS |= {np.equal: "(%s == %s).astype(float)", np.where: "np.where(%s, %s, %s)"}
