@@ -65,10 +65,9 @@ def check_model(model: Model) -> None:
     ranged = len(support.ranges) in (0, len(support.features))
     ranged = ranged and all(high - low >= 1e-50 for low, high in support.ranges)
     require(ranged, "the support needs a rising range for each of its features, or none")
-    featured = sorted({feature.column for feature in support.features})
-    listed = [extent.column for extent in support.extents] in ([], featured)
-    rising = all(0 <= extent.high - extent.low < np.inf for extent in support.extents)
-    require(listed and rising, "the support needs an extent for each column that it reads, or none")
+    featured = {feature.column for feature in support.features}
+    usable = all(e.column in featured and 0 <= e.high - e.low < np.inf for e in support.extents)
+    require(usable, "the support's extents must rise, and be of columns that it reads")
 
 
 def _check_member(member: Member, model: Model) -> None:

@@ -21,24 +21,26 @@ class Extent(NamedTuple):
     low: float
     high: float
     whole: bool  # Whether every value was a whole number
-    explained: float | None  # The share of its variance that others foretell. None: not measured.
+    explained: float  # The share of its variance that the other inputs explain beyond chance
 
 
 def extents_of(
     features: Sequence[Feature], raw: np.ndarray, shuffled: np.ndarray
 ) -> tuple[Extent, ...]:
-    """One for each column that a feature reads. `shuffled` holds distinct rows of `raw`."""
+    """One for each column that a feature reads, or none if those are too many to compare.
+
+    `shuffled` holds distinct rows of `raw`.
+    """
     columns = sorted({feature.column for feature in features})
+    if len(columns) > MOST_COMPARED:
+        return ()
+    if not (columns := [k for k in columns if not np.isnan(raw[:, k]).all()]):
+        return ()
     categories = {f.column for f in features if f.transform.reads == "category"}
-    explained: list[float | None] = [None] * len(columns)
-    if 0 < len(columns) <= MOST_COMPARED:
-        rows, most = shuffled[:_MOST_ROWS], min(_MOST_TERMS // len(columns), _MOST_LEVELS)
-        terms = [
-            _levels(rows[:, k], most) if k in categories else _powers(rows[:, k]) for k in columns
-        ]
-        explained = _explained(terms).round(3).tolist()
+    rows, most = shuffled[:_MOST_ROWS], min(_MOST_TERMS // len(columns), _MOST_LEVELS)
+    terms = [_levels(rows[:, k], most) if k in categories else _powers(rows[:, k]) for k in columns]
     extents = []
-    for k, share in zip(columns, explained, strict=True):
+    for k, share in zip(columns, _explained(terms).round(3).tolist(), strict=True):
         values = raw[~np.isnan(raw[:, k]), k]
         low, high = float(values.min()), float(values.max())
         whole = bool((values == values.round()).all())
@@ -104,6 +106,8 @@ def _explained(blocks: Sequence[np.ndarray]) -> np.ndarray:
     every, firsts = np.arange(len(terms)), np.unique(owners, return_index=True)[1]
     closest = np.where(owners[:, None] != owners, correlations**2, 0).max(axis=1)
     note(every, closest, np.ones(len(terms)), n_others)
+    # A copy cannot be told from its original, however few the rows.
+    explained[owners[firsts][closest[firsts] > 1 - 1e-9]] = 1
     for some in (firsts, every):
         precision = np.linalg.inv(correlations[np.ix_(some, some)] + _RIDGE * np.eye(len(some)))
         same = owners[some, None] == owners[some]
