@@ -6,6 +6,7 @@ from estimators.quick import regressor
 from export.cases import Case
 from export.test_excel import check_results, recalculate, without_results
 from export.test_extending import LANGUAGES, outputs_of
+from export.test_portable import check_stated_error
 
 from rbfront.export import export
 
@@ -35,5 +36,9 @@ def test_single_precision_is_measured_on_rows_around_the_circle(case):
     assert "sinf(" in export(case.model, "c", precision="single", tolerance=1e-3)
 
 
+def test_the_portable_graph_keeps_within_its_stated_error(case):
+    check_stated_error(case, X=case.raw)
+
+
 def test_the_formula_takes_the_logarithm_of_the_column_itself(case):
-    assert " = log(x0) if x0 > " in export(case.model, "formula")
+    assert " = log_above(x0_, " in export(case.model, "formula")

@@ -36,7 +36,7 @@ def test_the_selected_size_is_exported():
     [
         ("fortran", {}, "Unknown export format 'fortran'"),
         ("single", {}, "Unknown export format 'single'"),
-        ("onnx", {"prefix": "a"}, "no option 'prefix'. It takes none"),
+        ("onnx", {"prefix": "a"}, "no option 'prefix'. It takes precision, tolerance, X"),
         ("c", {"precison": "single"}, "no option 'precison'. It takes prefix, precision"),
         ("c", {"prefix": "my model"}, "prefix='my model'"),
         ("c", {"prefix": "ok\n"}, "cannot start a C name"),
