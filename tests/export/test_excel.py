@@ -8,7 +8,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from export.cases import HOSTILE, NAMES, Case, case_named, mixed
+from export.cases import HOSTILE, NAMES, Case, case_named, field, mixed, numeric
 
 from rbfront.export import export
 
@@ -162,5 +162,9 @@ def test_limits_are_refused():
     wide = mixed(categories=tuple(map(str, range(16_400))))
     with pytest.raises(ValueError, match="Excel has 16,384"):
         export(wide.model, "excel")
+    with pytest.raises(
+        ValueError, match=r"Excel has 16,384\. Refit with fewer than its 20,000 tar"
+    ):
+        export(field(numeric(2, 2, 2), 20_000).model, "excel")
     with pytest.raises(ValueError, match="200,000 rows"):
         export(case_named("spheres").model, "excel", X=np.zeros((200_000, 3)))

@@ -1,11 +1,25 @@
+import ast
+import keyword
 import math
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from export.cases import HOSTILE, NAMES, Case, assemble, case_named, mixed
+from export.cases import (
+    HOSTILE,
+    NAMES,
+    Case,
+    assemble,
+    bounded,
+    case_named,
+    field,
+    learned,
+    mixed,
+    numeric,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,35 +30,42 @@ from rbfront.network import Feature, Network
 from rbfront.network.coordinates import Coordinates
 from rbfront.network.warps import Exp, Log
 
-QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"|`((?:[^`\\]|\\.)*)`')
 SMALL = [name for name in NAMES if name != "largest"]
 
 
-def evaluate(text, case):
-    """Run the text as Python, once each name in backticks has become a look-up."""
-
-    def look_up(match):
-        if match[1] is None:
-            return match[0]
-        inner = re.sub(r'\\.|"', lambda m: {"\\`": "`", '"': '\\"'}.get(m[0], m[0]), match[1])
-        return f'named["{inner}"]'
-
-    code = compile(QUOTED.sub(look_up, text), "formula", "exec")
-    model, results = case.model, []
+def identifiers_in(text, model):
+    """Those of the columns that are read, by position, and of the targets, as the text tells."""
+    notes = re.findall(r'(?m)^# (\S+) is (".*")\.$', text)
+    respelled = {ast.literal_eval(name): ours for ours, name in notes}
     names = [column.name for column in model.columns]
+    listed = re.search(r"(?m)^arguments, inf = \[(.*)\]", text)[1].split(", ")
+    columns = {}
+    for k, name in enumerate(names):
+        if name in respelled or (name in listed and name not in respelled.values()):
+            columns[k] = respelled.get(name, name)
+    targets = [f"predicted_{t}" if t in names else t for t in model.targets]
+    return columns, [respelled.get(name, name) for name in targets]
+
+
+def results_in(scope, targets, model):
+    if model.classes is not None:
+        return [scope["probability"][str(label)] for label in model.classes]
+    return [scope[target] for target in targets]
+
+
+def evaluate(text, case, given=None):
+    """Run the text as Python, with nothing defined but the inputs and what is `given`."""
+    code, model, results = compile(text, "formula", "exec"), case.model, []
+    names = [column.name for column in model.columns]
+    columns, targets = (
+        (dict(enumerate(names)), model.targets) if given else identifiers_in(text, model)
+    )
     for raw, cells in zip(case.raw, case.cells(), strict=True):
-        named = {
-            column.name: float(x) if column.kind == "time" and cell else cell
-            for column, x, cell in zip(model.columns, raw, cells, strict=True)
-        }
-        scope = vars(math) | named | {"named": named, "max": max, "min": min, "abs": abs}
-        scope |= {"missing": lambda value: value is None, "__builtins__": {}}
+        scope = dict(given or {})
+        for k, name in columns.items():
+            scope[name] = raw[k] if model.columns[k].kind == "time" and cells[k] else cells[k]
         exec(code, scope)
-        if model.classes is not None:
-            results.append([scope["probability"][str(label)] for label in model.classes])
-        else:
-            targets = [f"predicted_{t}" if t in names else t for t in model.targets]
-            results.append([(scope | named)[target] for target in targets])
+        results.append(results_in(scope, targets, model))
     return results
 
 
@@ -91,7 +112,8 @@ def test_text_agrees_with_predict(name):
 def test_latex_agrees_with_predict(name):
     case = case_named(name)
     if case.model.classes is None and name != "hostile targets":
-        assert case.error(evaluate(as_text(export(case.model, "latex")), case)) < 1e-8
+        words = vars(math) | {"missing": lambda value: value is None}
+        assert case.error(evaluate(as_text(export(case.model, "latex")), case, words)) < 1e-8
     assert export(case.model, "formula", latex=True) == export(case.model, "latex")
 
 
@@ -100,13 +122,14 @@ def test_text_is_in_the_users_names_and_units():
     features = [Feature(0, "linear", 20.0, 5.0), Feature(1, "linear", 0.0, 2.0)]
     raw = np.random.default_rng(0).normal(size=(9, 2))
     case = assemble([Column("temp"), Column("wind speed")], features, core, raw, targets=("drag",))
-    assert export(case.model, "formula").splitlines()[2:] == [
-        "# Inputs",
-        "temp = 20 if missing(temp) else temp",
-        "`wind speed` = 0 if missing(`wind speed`) else `wind speed`",
+    lines = export(case.model, "formula").splitlines()
+    assert '# wind_speed is "wind speed".' in lines
+    assert lines[lines.index("# Inputs") + 1 :] == [
+        "temp_ = filled(temp, 20)",
+        "wind_speed_ = filled(wind_speed, 0)",
         "",
         "# Units",
-        "h1 = exp(-(((temp - 25) / 10)**2 + (`wind speed` + 2)**2))",
+        "h1 = exp(-(((temp_ - 25) / 10)**2 + (wind_speed_ + 2)**2))",
         "",
         "# Prediction",
         "drag = 0.5 + 3 * h1",
@@ -126,6 +149,43 @@ def test_rounded_text_states_what_rounding_costs(name):
 def test_any_name_stays_a_name(names):
     model, raw = mixed(names, tuple(names))
     case = Case(model, raw[12:20])
+    assert case.error(evaluate(export(model, "formula"), case)) < 1e-8
+
+
+def test_no_word_of_the_formula_or_of_python_is_lost_to_a_name():
+    texts = [export(case_named(name).model, "formula") for name in ("coded", "learned classes")]
+    words = {word for text in texts for word in re.findall(r"[A-Za-z_]\w*", text)}
+    words = {word for word in words if not re.search(r"([2-9]|\d\d)$", word)} | {*keyword.kwlist}
+    alike = ["a b", "a_b", "a-b", "a_b_2", "a_b_", "\ufb01", "fi", "", "?", "1", "__debug__", "_"]
+    names = [*alike, *sorted(words - {*alike})]
+    model, raw = bounded(learned(mixed(names[::-1], ("a", "b"), n=3), ["bends", "unwarps"]))
+    case = Case(model, raw[12:16])
+    assert case.error(evaluate(export(model, "formula"), case)) < 1e-8
+    model, raw = field(learned(mixed(n=3)), len(names), bounds=True)
+    case = Case(replace(model, targets=tuple(names)), raw)
+    assert case.error(evaluate(export(case.model, "formula"), case)) < 1e-8
+
+
+def test_a_legal_name_keeps_its_spelling():
+    names = ["a b", "a_b", "lambda", "x", "unread", "exp", "price[t-1]", "2nd", "größe", "type"]
+    model = mixed(names).model
+    columns = identifiers_in(export(model, "formula"), model)[0]
+    expected = ["a_b_2", "a_b", "lambda_", "x", "exp_", "price_t_1", "_2nd", "größe", "type"]
+    assert list(columns.values()) == expected
+
+
+def test_a_category_goes_by_its_name_and_any_other_is_missing():
+    model = case_named("mixed").model
+    text, categories = export(model, "formula"), model.columns[2].categories
+    for cell, name in [(7, "7"), (7.0, "7"), (True, "True"), (math.nan, None), ("teal", None)]:
+        exec(text, scope := {"load": 0.5, "income": math.nan, "colour": cell, "when": None})
+        row = [0.5, np.nan, categories.index(name) if name else np.nan, np.nan, np.nan]
+        assert scope["y0"] == pytest.approx(model.network.predict(row)[0, 0], abs=1e-10)
+
+
+def test_a_sum_of_thousands_of_terms_compiles():
+    model, raw = numeric(3500, 1)
+    case = Case(model, raw[:2])
     assert case.error(evaluate(export(model, "formula"), case)) < 1e-8
 
 
@@ -158,13 +218,19 @@ def test_learned_coordinates_are_in_the_users_units():
     raw = np.random.default_rng(0).normal(7, size=(9, 2))
     columns = [Column("unread"), Column("p")]
     case = assemble(columns, features, core, raw, targets=("flow",), offset=10.0, scale=4.0)
-    assert [line for line in export(case.model, "formula").splitlines() if "=" in line] == [
-        "p = 7.25 if missing(p) else p",
-        "bend1 = log(p - 3.25) if p - 3.25 > 0.25 else log(0.25) - 1 + 0.25 / (0.5 - (p - 3.25))",
+    equations = export(case.model, "formula").partition("# Inputs")[2]
+    assert [line for line in equations.splitlines() if "=" in line] == [
+        "p_ = filled(p, 7.25)",
+        "bend1 = log_above(p_ - 3.25, 0.25)",
         "h1 = exp(-(((bend1 - 1) / 0.5)**2))",
         "s1 = 0.5 + 3 * h1",
-        "flow = 2 * exp(s1) + 6 if s1 < 4 else 2 * (exp(4) * (s1 - 4 + 1)) + 6",
+        "flow = 2 * exp_below(s1, 4) + 6",
     ]
+
+
+def test_a_field_is_rounded_too():
+    text = export(case_named("field").model, "formula", digits=3)
+    assert not re.search(r"[1-9]\d{3}", text.partition("# Prediction")[2])
 
 
 def test_the_stated_cost_of_rounding_covers_the_learned_stages():

@@ -63,10 +63,9 @@ class _Workbook:
         # Excel keeps 15 digits of a number, so longer codes become text.
         self.labels = [str(v) if type(v) is int and abs(v) >= 1e15 else v for v in labels_of(model)]
         self.categorical = [k for k, column in enumerate(model.columns) if column.categories]
-        n_outputs = len(self.net.bias)
         # Where each group of columns starts. The first column names the case.
         self.outputs = 1 + len(model.columns)
-        self.codes = self.outputs + bool(self.labels) + n_outputs
+        self.codes = self.outputs + bool(self.labels) + self.net.n_targets
         self.columns: dict[str, range] = {}  # Of each vector of the working
         start, blank = self.codes + len(self.categorical), np.full((1, len(model.columns)), np.nan)
         for name, vector in list(vectors_of(self.net, blank).items())[1:-1]:
@@ -89,10 +88,12 @@ class _Workbook:
 
     def write(self, raw: np.ndarray) -> None:
         if self.width > _MOST_COLUMNS:
+            remedy = "Select fewer units, refit with fewer inputs or categories"
+            if self.net.n_targets > self.width / 3 and not self.labels:
+                remedy = f"Refit with fewer than its {self.net.n_targets:,} targets"
             raise ValueError(
                 f"This network needs {self.width:,} columns, and Excel has {_MOST_COLUMNS:,}. "
-                "Select fewer units, refit with fewer inputs or categories, or export to another "
-                "format."
+                f"{remedy}, or export to another format."
             )
         if len(raw) * self.width > _MOST_FORMULAS:
             raise ValueError(
@@ -265,9 +266,8 @@ class _Workbook:
                         "bias",
                         *(title for source in terms for title in self._titles(source)),
                     ]
-                    sums = (
-                        self._titles(name) if name == "axis" else self.labels or self.model.targets
-                    )
+                    inner = name == "axis" or (name == "s" and self.net.basis)
+                    sums = self._titles(name) if inner else self.labels or self.model.targets
                     self._table(
                         _sheet_of(stage), header, sums, np.vstack([bias, *terms.values()]).T
                     )
@@ -291,4 +291,6 @@ class _Workbook:
 
 
 def _sheet_of(stage: Sum) -> str:
+    if stage.terms.keys() & {"s", "mode"}:
+        return "Modes"
     return "Axes" if stage.name == "axis" else "Weights"

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from rbfront.export.equations import write_equations
-from rbfront.export.printer import OPERATORS, USUAL_NAMES, Printer, calls
+from rbfront.export.equations import Equations
+from rbfront.export.printer import OPERATORS, USUAL_NAMES, Printer, calls, symbol
+from rbfront.export.stages import Features
 from rbfront.export.text import briefly, visible
 from rbfront.model.model import Model
 
@@ -33,7 +35,7 @@ _PRINTED_WIDTH = 64  # About as many characters as fit on a line beside the left
 
 
 def render(model: Model, digits: int | None = None) -> str:
-    return write_equations(model, Latex(), digits)
+    return Latex(model, digits).document()
 
 
 def _number(value: float) -> str:
@@ -41,7 +43,7 @@ def _number(value: float) -> str:
     return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
 
 
-class Latex:
+class Latex(Equations):
     code = Printer(OPERATORS | _CALLS | _SIGNS, _number, r"\left(%s\right)")
     numbered = "%s_{%d}"
 
@@ -51,17 +53,38 @@ class Latex:
     def literal(self, text: str) -> str:
         return rf"\text{{``{visible(text).translate(_ESCAPES)}''}}"
 
-    def unless_missing(
-        self, left: str, value: str, variable: str, fill: str, codes: list[str]
-    ) -> str:
-        condition = r" \lor ".join([rf"{variable} \text{{ is missing}}", *codes])
-        if left == value:
-            return rf"{left} &= {fill} \quad \text{{if }} {condition}"
-        return self.either(left, fill, condition, value)
+    def inputs(self, stage: Features) -> tuple[list[str], list[str]]:
+        """A feature that is just its column keeps the column's name."""
+        variables: list[str] = []
+        derived: list[str] = []
+        filled: list[str] = []
+        for feature in stage.features:
+            column = self.model.columns[feature.column]
+            if column.categories and feature.transform.reads == "category":
+                category = self.literal(column.categories[int(feature.center)])
+                feature = feature._replace(center=symbol(category))
+            x, fill = self.name(column.name), self.code(feature.fill)
+            value = self.code(feature.value(symbol(x)))
+            codes = [f"{x} {f.sign} {self.code(f.limit)}" for f in stage.fences_of(feature)]
+            missing = r" \lor ".join([rf"{x} \text{{ is missing}}", *codes])
+            if value == x and x not in variables:
+                variables.append(x)
+                filled.append(rf"{x} &= {fill} \quad \text{{if }} {missing}")
+            else:
+                variables.append(self.nth(stage.name, len(derived)))
+                derived.append(_either(variables[-1], fill, missing, value))
+        return derived + filled, variables  # Gaps are filled last, once nothing needs to see them.
 
-    def either(self, left: str, value: str, condition: str, otherwise: str) -> str:
-        cases = rf"{value} & \text{{if }} {condition} \\ {otherwise} & \text{{otherwise}}"
-        return rf"{left} &= \begin{{cases}} {cases} \end{{cases}}"
+    def logarithm(self, left: str, x: Any, floor: float) -> str:
+        code = self.code
+        tail = np.log(symbol(code(floor))) - 1 + floor / (2 * floor - x)
+        return _either(left, code(np.log(x)), f"{code(x)} > {code(floor)}", code(tail))
+
+    def exponential(self, left: str, x: Any, top: float, gain: float, shift: float) -> str:
+        code = self.code
+        curve, line = np.exp(x), np.exp(symbol(code(top))) * (x - top + 1)
+        value, past = (code(gain * piece + shift) for piece in (curve, line))
+        return _either(left, value, f"{code(x)} < {code(top)}", past)
 
     def total(self, left: str, terms: list[str], around: Sequence[str] = ("", "")) -> str:
         # Brackets that size themselves cannot span lines.
@@ -75,15 +98,20 @@ class Latex:
             for score, label in zip(scores, labels, strict=True)
         ]
 
-    def document(self, notes: list[str], sections: dict[str, list[str]]) -> str:
-        lines = [f"% {note}" for note in notes]
+    def document(self) -> str:
+        lines = [f"% {note}" for note in self.notes]
         lines += [r"% Needs \usepackage{amsmath}.", r"\begingroup", r"\allowdisplaybreaks"]
-        for title, equations in sections.items():
+        for title, equations in self.sections().items():
             lines.append(f"% {title}")
             for group in _grouped(equations, [len(equation) for equation in equations], 20_000):
                 # TeX holds a whole alignment in memory, so long ones are split.
                 lines += [r"\begin{align*}", " \\\\\n".join(group), r"\end{align*}"]
         return "\n".join([*lines, r"\endgroup", ""])
+
+
+def _either(left: str, value: str, condition: str, otherwise: str) -> str:
+    cases = rf"{value} & \text{{if }} {condition} \\ {otherwise} & \text{{otherwise}}"
+    return rf"{left} &= \begin{{cases}} {cases} \end{{cases}}"
 
 
 def _lines(terms: list[str]) -> str:

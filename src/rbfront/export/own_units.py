@@ -8,6 +8,7 @@ import numpy as np
 
 from rbfront.export.arithmetic import EPSILON, Arithmetic
 from rbfront.network import Feature
+from rbfront.network.basis import Basis
 from rbfront.network.transforms import Transform
 from rbfront.network.warps import Log, Spline
 
@@ -122,4 +123,6 @@ def rounded(net: Arithmetic, digits: int) -> Arithmetic:
         )
     for name in ("matrix", "centers", "radii", "weights", "slopes", "bias"):
         parts[name] = cut(getattr(net, name))
+    if net.basis:
+        parts["basis"] = Basis(cut(net.basis.mean), cut(net.basis.modes))
     return replace(net, **parts)
