@@ -12,6 +12,9 @@ def test_export_writes_what_python_writes(model, data, samples, cli, tmp_path):
     X = estimator.to_raw(samples.iloc[:, :3])
     expected = estimator.export("c", prefix="wear", precision="single", tolerance=0.01, X=X)
     assert path.read_text() == expected
+    path = tmp_path / "wear.onnx"
+    assert cli("export", model, "--to", "onnx", "--units", 1, "-o", path, *options[2:]).status == 0
+    assert path.read_bytes() == estimator.export("onnx", precision="single", tolerance=0.01, X=X)
 
 
 @pytest.mark.parametrize(

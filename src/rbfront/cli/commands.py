@@ -196,13 +196,13 @@ def export(
     output: Output = None,
     units: Units = None,
     prefix: Annotated[str | None, option("NAME", "c: begins each name in the file.")] = None,
-    precision: Annotated[str | None, option("NAME", "c: double or single.")] = None,
+    precision: Annotated[str | None, option("NAME", "c, onnx: double or single.")] = None,
     tolerance: Annotated[
-        float | None, option("X", "c: the most error that single precision may add.")
+        float | None, option("X", "The most error that single precision may add.")
     ] = None,
     digits: Annotated[int | None, option("N", "formula, latex: significant digits.")] = None,
     data: Annotated[
-        Path | None, option("FILE", "Rows on which c measures that error, or to fill excel.")
+        Path | None, option("FILE", "Rows on which to measure that error, or to fill excel.")
     ] = None,
     reading: TableOptions,
 ) -> None:

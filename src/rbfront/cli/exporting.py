@@ -26,12 +26,12 @@ def export_model(
         raise ValueError(
             f"--to {to} has no option {unknown[0]}. It takes {', '.join(flags) or 'none'}."
         )
-    single = to == "c" and options.get("precision") == "single"
+    single = options.get("precision") == "single"
     if "tolerance" in options and not single:
-        raise ValueError("--tolerance is for --to c with --precision single.")
+        raise ValueError("--tolerance is for --precision single.")
     if table is not None:
         if not (single or to == "excel"):
-            raise ValueError("--data is for --to excel, or --to c with --precision single.")
+            raise ValueError("--data is for --to excel, or for --precision single.")
         inputs = read_columns(table, match_columns(model, table)[0], model.columns)
         options["X"] = raw_rows(model.columns, inputs)
     content = export(model, to, output, **options)
