@@ -26,15 +26,11 @@ _CALLS = calls(
 )
 # The functions of the template that call others
 _NEEDS = {"log_above": ["fmax", "log"], "exp_below": ["fmin", "exp"]}
-_OUR_WORDS = [call.partition("(")[0] for call in _CALLS.values()]
-_OUR_WORDS += [rf"{letter}\d+" for letter in NUMBERED]
-_OUR_WORDS += [
-    *_NEEDS,
-    "filled|code_of|is_symbolic|if_else|logic_and|arguments|inf|sympy|unit_step",
-]
-_OUR_NAMES = re.compile(
-    "|".join([*_OUR_WORDS, "any|float|hasattr|isinstance|top|total|probability"])
-)
+_CALLED = [*(call.partition("(")[0] for call in _CALLS.values()), *_NEEDS, "code_of"]
+_OUR_WORDS = [*_CALLED, *(rf"{letter}\d+" for letter in NUMBERED), "top", "total", "probability"]
+_OUR_WORDS += ["arguments", "filled", "if_else", "inf", "is_symbolic", "logic_and", "unit_step"]
+_OUR_WORDS += ["any", "classmethod", "float", "hasattr", "isinstance", "staticmethod", "sympy"]
+_OUR_NAMES = re.compile("|".join(_OUR_WORDS))
 _WIDTH = 98
 _LONGEST_SUM = 500  # Python's compiler goes a level deeper for each term, and has a limit.
 _HOW_TO_USE = [
@@ -125,9 +121,7 @@ class PlainText(Equations):
         notes = [self.notes[0], *_HOW_TO_USE, *self.notes[1:]]
         notes += [f"{ours} is {quoted(name)}." for ours, name in self.respelled.items()]
         sections = ["\n".join([f"# {title}", *lines]) for title, lines in self.sections().items()]
-        called = {
-            name for name in (*_OUR_WORDS, "code_of") if any(f"{name}(" in s for s in sections)
-        }
+        called = {name for name in _CALLED if any(f"{name}(" in s for s in sections)}
         called |= {name for function in called for name in _NEEDS.get(function, [])}
         functions = fill_template("functions.py.jinja", called=called, inputs=self.arguments)
         blocks = ["\n".join(f"# {note}" for note in notes), functions.rstrip(), *sections]
