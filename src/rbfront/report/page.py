@@ -69,7 +69,7 @@ def render_report(model: Any, X: Any, y: Any = None) -> str:
         pictures = _pictures(rows) | {"forecast": past and _forecast_picture(past)}
         pictures["warps"] = _warps_picture(rows)
     validated = [member for member in model.front if not math.isnan(member.validation_error)]
-    small = model.network.core.n_params <= _MOST_FORMULA_PARAMS
+    small = model.network.n_params <= _MOST_FORMULA_PARAMS
     return _template().render(
         model=model,
         classifying=model.classes is not None,
