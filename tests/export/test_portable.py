@@ -17,17 +17,8 @@ from rbfront.export import export
 from rbfront.export.rows import deviations, drawn_rows
 
 PLAIN_OPERATORS = {"Add", "Sub", "Mul", "Div", "Abs", "Max", "Min", "Sqrt", "Exp", "Log", "Sin"}
-PLAIN_OPERATORS |= {
-    "Cos",
-    "Equal",
-    "Less",
-    "Greater",
-    "Where",
-    "Gather",
-    "Concat",
-    "Gemm",
-    "Softmax",
-}
+PLAIN_OPERATORS |= {"Cos", "Equal", "Less", "Greater", "Where", "Gather", "Slice", "Concat"}
+PLAIN_OPERATORS |= {"Gemm", "Softmax"}
 
 
 def graph_of(model, **options):
@@ -69,6 +60,7 @@ def test_both_runtimes_keep_within_the_stated_error(name, capfd):
     onnx.checker.check_model(graph, full_check=True)
     assert {node.op_type for node in graph.graph.node} <= PLAIN_OPERATORS
     assert onnx.TensorProto.DOUBLE not in {table.data_type for table in graph.graph.initializer}
+    assert in_opencv(graph.SerializeToString(), case.raw[:1]).shape == case.expected[:1].shape
     assert not capfd.readouterr().err
 
 

@@ -73,6 +73,9 @@ class Graph(Language):
             match stage:
                 case Features(_, source):
                     result = self._features(stage, vectors[source])
+                case Warps(_, source) if (limits := stage.limits) is not None:
+                    lows, highs = map(self.entries, limits)
+                    result = self("Min", self("Max", vectors[source], lows), highs)
                 case Warps(_, source, warps):
                     result = self._warps(warps, vectors[source])
                 case Units(_, source):
@@ -88,7 +91,7 @@ class Graph(Language):
         blocks, order = [], []
         for members in map(self.group, stage.by_transform().values()):
             group = [stage.features[k] for k in members]
-            numbers = map(self.entries, np.array([feature[2:7] for feature in group], float).T)
+            numbers: Any = map(self.entries, np.array([feature[2:7] for feature in group], float).T)
             together = group[0]._replace(**dict(zip(Feature._fields[2:7], numbers, strict=True)))
             x = self.picked(source, [feature.column for feature in group])
             z = self.translate(together.value(variable(x)))
@@ -103,7 +106,7 @@ class Graph(Language):
         return self._in_order(blocks, order)
 
     def _warps(self, warps: Sequence[Transform], source: str) -> str:
-        """Warps that differ only in their numbers share their nodes, however many there are."""
+        """Warps that differ only in their numbers share their nodes."""
         traces = {warp: _Trace(warp, self.operations) for warp in dict.fromkeys(warps)}
         alike: dict[tuple[Any, ...], list[int]] = {}
         for k, warp in enumerate(warps):

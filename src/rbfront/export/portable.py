@@ -19,6 +19,7 @@ _FUNCTIONS |= {
     "Where": np.where,
     "Softmax": softmax,
     "Gather": np.take,
+    "Slice": lambda a, starts, ends, _: a[:, starts[0] : ends[0]],
     "Concat": lambda *blocks, axis: np.concatenate(blocks, axis),
 }
 _LIBRARY = ("Exp", "Log", "Sin", "Cos", "Softmax")
@@ -35,6 +36,15 @@ class PortableGraph(Graph):
 
     def constant(self, value: Any, kind: type | None = None) -> str:
         return super().constant(value if kind else np.atleast_2d(value), kind)
+
+    def picked(self, source: str, places: Any) -> str:
+        """Past the input, by slices: OpenCV 4 fails to gather from a node's result of one row."""
+        if source == "X":
+            return super().picked(source, places)
+        runs = np.split(places, np.flatnonzero(np.diff(places) != 1) + 1)
+        spans = (([run[0]], [run[-1] + 1], [self.axis]) for run in runs)
+        numbers = ([self.constant(part, np.int64) for part in span] for span in spans)
+        return self.joined([self("Slice", source, *span) for span in numbers])
 
     def apply(self, operation: str, *terms: str) -> str:
         if operation == "copysign":
