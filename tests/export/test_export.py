@@ -40,7 +40,7 @@ def test_the_selected_size_is_exported():
         ("fmu", {"fmi_version": 1}, "must be 2 or 3"),
         ("c", {"header_file": True}, "must be a file's name"),
         ("single", {}, "Unknown export format 'single'"),
-        ("onnx", {"prefix": "a"}, "no option 'prefix'. It takes none"),
+        ("onnx", {"prefix": "a"}, "no option 'prefix'. It takes precision, tolerance, X"),
         ("c", {"precison": "single"}, "no option 'precison'. It takes prefix, precision"),
         ("c", {"prefix": "my model"}, "prefix='my model'"),
         ("c", {"prefix": "ok\n"}, "cannot start a C name"),

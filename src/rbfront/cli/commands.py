@@ -199,13 +199,13 @@ def export(
     header_file: Annotated[Path | None, option("FILE", "c: also write this header.")] = None,
     name: Annotated[str | None, option("NAME", "matlab, fmu: by default the file's.")] = None,
     fmi_version: Annotated[str | None, option("N", "fmu: 2, the default, or 3.")] = None,
-    precision: Annotated[str | None, option("NAME", "c: double or single.")] = None,
+    precision: Annotated[str | None, option("NAME", "c, onnx: double or single.")] = None,
     tolerance: Annotated[
-        float | None, option("X", "c: the most error that single precision may add.")
+        float | None, option("X", "The most error that single precision may add.")
     ] = None,
     digits: Annotated[int | None, option("N", "formula, latex: significant digits.")] = None,
     data: Annotated[
-        Path | None, option("FILE", "Rows on which c measures that error, or to fill excel.")
+        Path | None, option("FILE", "Rows on which to measure that error, or to fill excel.")
     ] = None,
     reading: TableOptions,
 ) -> None:
