@@ -11,6 +11,7 @@ import math
 import shutil
 import subprocess
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -27,19 +28,28 @@ from rbfront.model.front import Front, Member
 from rbfront.model.model import Model
 from rbfront.model.support import Support
 from rbfront.network import Feature, Network, Predictor
+from rbfront.network.coordinates import Coordinates
+from rbfront.network.transforms import Linear
+from rbfront.network.warps import Log
 
-SHAPES = ((30, 8, 1.0), (20, 3, 1e5))  # Units, inputs, size of the weights
+# Units, inputs, size of the weights, and whether it has learned coordinates and rough units
+SHAPES = ((30, 8, 1.0, False), (30, 8, 1.0, True), (20, 3, 1e5, False))
 REPEATS, SINGLE_CALLS = 7, 1000
-TARGET = 1 / 3  # For Python and C in bulk, on the first shape
+TARGET = 1 / 3  # For Python and C in bulk, at 30 units
 
 Predict = Callable[[np.ndarray], np.ndarray]
 
 
-def random_model(n_units: int, weight: float, X: np.ndarray) -> Model:
+def random_model(n_units: int, weight: float, X: np.ndarray, learned: bool = False) -> Model:
     rng, d = np.random.default_rng(1), X.shape[1]
     radii = rng.uniform(0.5, 1.5, size=(n_units, d)) * math.sqrt(d)
     weights = weight * rng.normal(size=(n_units, 1))
     core = Network(rng.normal(size=(n_units, d)), radii, weights, np.ones((1, 1)))
+    if learned:
+        bends = (Log(-6.0, 1.0, 4.0, -7.0), Linear()) * (d // 2)
+        splines, matrix = 0.1 * rng.normal(size=(d, 6)), rng.normal(size=(d, d)) / math.sqrt(d)
+        coordinates = Coordinates(bends=bends, splines=splines, matrix=matrix)
+        core = replace(core, roughness=3.0, coordinates=coordinates)
     features = tuple(Feature(k, "linear", 0.1, 1.1) for k in range(d))
     network = Predictor(d, features, core, np.zeros(1), np.ones(1))
     columns = tuple(Column(f"x{k}") for k in range(d))
@@ -87,12 +97,14 @@ def microseconds_a_row(predict: Predict, X: np.ndarray, calls: int) -> float:
     return 1e6 * seconds / (calls * len(X))
 
 
-def rows_for(n_units: int, d: int, weight: float, n_rows: int) -> list[dict[str, Any]]:
+def rows_for(
+    n_units: int, d: int, weight: float, learned: bool, n_rows: int
+) -> list[dict[str, Any]]:
     X = np.random.default_rng(0).normal(size=(n_rows, d))
-    model = random_model(n_units, weight, X)
+    model = random_model(n_units, weight, X, learned)
     expected = model.network.predict(X[:100])
     exports = {"Python": in_python(model), "C": in_c(model), "ONNX": in_onnx(model)}
-    shape = f"{n_units} units, {d} inputs{', huge weights' * (weight > 1)}"
+    shape = f"{n_units} units, {d} inputs{', huge weights' * (weight > 1)}{', learned' * learned}"
     rows = []
     for batch, calls, size in ((X, 1, f"{n_rows:,} rows"), (X[:1], SINGLE_CALLS, "one row")):
         clock = partial(microseconds_a_row, X=batch, calls=calls)
@@ -106,7 +118,7 @@ def rows_for(n_units: int, d: int, weight: float, n_rows: int) -> list[dict[str,
             if not np.allclose(predict(X[:100]), expected, rtol=0, atol=1e-8):
                 raise RuntimeError(f"The {name} export disagrees with predict.")
             ours = clock(predict)
-            judged = (n_units, d, weight) == SHAPES[0] and calls == 1 and name != "ONNX"
+            judged = n_units == 30 and calls == 1 and name != "ONNX"
             target = TARGET if judged else math.nan
             rows.append(row | {"ours": ours, "ratio": peer / ours, "target": target})
     return rows

@@ -12,6 +12,7 @@ from numpy.testing import assert_array_equal
 
 from rbfront.export import export, single
 from rbfront.export.arithmetic import Arithmetic
+from rbfront.export.c import header_of
 
 STRICT = ["-Wall", "-Wextra", "-Werror", "-pedantic", "-Wdouble-promotion", "-Wconversion"]
 SINGLE = [name for name in NAMES if name != "largest"]
@@ -103,9 +104,15 @@ def test_the_gradient_in_single_precision(library, name):
 
 
 @needs_gcc
-def test_vectorised_rows_keep_the_digits_that_cancel(tmp_path):
+@pytest.mark.parametrize("flags", [[], ["-funsafe-math-optimizations", "-U__ASSOCIATIVE_MATH__"]])
+def test_vectorised_rows_keep_the_digits_that_cancel(tmp_path, flags):
+    """Some compilers reorder sums without announcing it."""
     case = cancelling(weight=1e6)
-    library = compiled(tmp_path, [export(case.model, "c")], "-O2")
+    source = export(case.model, "c")
+    # Linking with those flags would make this process flush tiny numbers to zero.
+    (tmp_path / "model.c").write_text(source, encoding="utf-8")
+    subprocess.run(["gcc", "-O2", "-fPIC", *flags, "-c", "model.c"], cwd=tmp_path, check=True)
+    library = compiled(tmp_path, [header_of(source)], "model.o", "-lm")
     assert in_bulk(library.rbfront_predict_rows, case) < 1e-8
 
 

@@ -218,8 +218,15 @@ def export(
     check_output(output, to.lower(), {"model": model_file, "data": data})
     check_output(header_file, "c", {"model": model_file, "data": data}, "--header-file")
     model = _open_model(model_file, units)
-    options = {"prefix": prefix, "precision": precision, "tolerance": tolerance, "digits": digits}
-    options |= {"header_file": header_file, "name": name, "fmi_version": fmi_version}
+    options = {
+        "prefix": prefix,
+        "precision": precision,
+        "tolerance": tolerance,
+        "digits": digits,
+        "header_file": header_file,
+        "name": name,
+        "fmi_version": fmi_version,
+    }
     export_model(model, to.lower(), output, options, open_table(data, reading) if data else None)
 
 

@@ -27,7 +27,8 @@ _RESERVED = """
     persistent return spmd switch try until while abs asinh cell cos deal double error exp floor
     full hypot isempty islogical ismatrix isnan isnumeric isreal log max min nan nargin nargout
     native2unicode permute reshape sin size sqrt struct sum true false uint8 zeros
-    X y gradient flags block_outputs block_flags choose constants description weighted
+    X y c n block first some gradient flags
+    block_outputs block_flags choose constants description weighted
 """
 
 

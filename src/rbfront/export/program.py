@@ -155,14 +155,14 @@ class Program:
         o = Index("o", *v.shape)
         match stage:
             case Features(_, source, features, fences):
-                for k, f in enumerate(features):
+                for n, f in enumerate(features):
                     x = vectors[source][f.column]
-                    yield step(v[k], where(is_missing(x, f.column, fences), f.fill, f.value(x)))
+                    yield step(v[n], where(is_missing(x, f.column, fences), f.fill, f.value(x)))
             case Warps() if stage.limits is not None:
                 low, high = self.limits(stage, o)
                 yield step(v[o], where(v[o] < low, low, where(v[o] > high, high, v[o])))
             case Warps(_, source, warps):
-                yield from (step(v[k], w.value(vectors[source][k])) for k, w in enumerate(warps))
+                yield from (step(v[n], w.value(vectors[source][n])) for n, w in enumerate(warps))
             case Units(_, source):
                 j, k = Index("j", stage.size), Index("k", vectors[source].shape[0])
                 u, far = self.offset(stage, j, k)[0], v[j] > stage.reach

@@ -21,7 +21,7 @@ def ranges_of(model: Model) -> np.ndarray:
             low, high = np.nan_to_num(feature.inverse(np.array(ends)), nan=-np.inf)
             ranges[:, feature.column] = low, high
     for k, value in support.constant:
-        ranges[:, k] = value
+        ranges[:, k] = value - 1e-6 * abs(value), value + 1e-6 * abs(value)  # As `novelty` allows
     for extent in support.extents:
         ranges[:, extent.column] = extent.low, extent.high
     periodic = {f.column for f in support.features if f.transform.reads == "sine"}
