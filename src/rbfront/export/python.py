@@ -5,7 +5,7 @@ from pprint import pformat
 
 import numpy as np
 
-from rbfront.export.arithmetic import Arithmetic
+from rbfront.export.arithmetic import EPSILON, Arithmetic
 from rbfront.export.broadcasting import Axes, Broadcasting, block_of
 from rbfront.export.gradient import gradient_steps
 from rbfront.export.literals import number_lines
@@ -30,8 +30,13 @@ def render(model: Model) -> str:
     program, numpy = Program(net, len(model.columns)), _NumPy()
     steps, gradient = program.steps(), gradient_steps(program, model)
     expanded = all(stage.expandable for stage in program.stages if isinstance(stage, Units))
+    # A rough unit's exponent is also k - sqrt(k^2 + 2 k s), with k = 2 / roughness. That needs no
+    # division, but cancels digits.
+    without_division = not net.roughness or net.tolerates(
+        np.full(net.n_units, 4 * EPSILON / net.roughness)
+    )
     per_row = (
-        (1 if expanded and not net.roughness else 2) * net.n_units
+        (1 if expanded and without_division else 2) * net.n_units
         + 3 * len(net.features)
         + net.n_targets
     )
@@ -48,6 +53,7 @@ def render(model: Model) -> str:
         labels=labels_of(model),
         label_type=str(dtype) if dtype is not None and dtype.kind in "MO" else None,
         block=int(np.clip(_BLOCK_NUMBERS // per_row, 256, 8192)),
+        without_division=without_division,
         gradient_block=block_of(steps + gradient),
         repr=repr,
         columns=pformat([(column.name, column.kind) for column in model.columns]),
