@@ -19,7 +19,7 @@ class Dataset:
     columns: tuple[Column, ...]
     named: bool
     raw: Any  # (rows, columns): an array of any numeric dtype, or `SomeRows` of one
-    y: np.ndarray  # (rows, targets), or (rows,) positions in `classes`
+    y: np.ndarray  # (rows, targets) with NaN for gaps, or (rows,) positions in `classes`
     targets: tuple[str, ...]
     flat: bool = True
     classes: np.ndarray | None = None
@@ -27,6 +27,7 @@ class Dataset:
     groups: Any = None
     kept: np.ndarray | None = None  # A mask of the caller's rows, if any were dropped
     index: Any = None  # The caller's labels for all of their rows, if they have any
+    is_field: bool = False  # Whether the targets go through a basis, or are its coefficients
 
     def __len__(self) -> int:
         return len(self.raw)

@@ -10,10 +10,11 @@ from scipy.sparse import issparse
 from sklearn.exceptions import DataConversionWarning
 
 from rbfront.data.cells import as_numbers, distinct, row_name
-from rbfront.data.matching import is_positional, places_by_name, refuse_repeats
+from rbfront.data.matching import few_of, is_positional, places_by_name, refuse_repeats
 from rbfront.data.tables import LARGEST, FrameOrArray, as_pandas, warn
 
 MOST_CLASSES = 256
+_FEWEST_VALUES = 3
 _MOST_FRACTIONAL_CLASSES = 20  # Grades such as 0.5, 1.0 and 1.5 are classes, if there are few.
 
 Targets: TypeAlias = pd.Series | pd.DataFrame
@@ -56,7 +57,7 @@ def matched_targets(given: Targets, targets: Sequence[str]) -> Targets:
     if _are_names(names) and (places := places_by_name(names, targets, named, "y lacks targets")):
         return pd.DataFrame(given).iloc[:, places]
     if len(names) != len(targets):
-        raise ValueError(f"y has {len(names)} columns, but the targets are {list(targets)}.")
+        raise ValueError(f"y has {len(names)} columns, but the targets are {few_of(targets)}.")
     return given
 
 
@@ -65,15 +66,36 @@ def _are_names(labels: Sequence[str]) -> bool:
 
 
 def read_values(y: Targets) -> np.ndarray:
-    """(rows, targets) finite numbers."""
-    columns = [y] if isinstance(y, pd.Series) else [cells for _, cells in y.items()]
-    values = np.empty((len(y), len(columns)))
-    for k, (name, cells) in enumerate(zip(target_names(y), columns, strict=True)):
-        what = f"The target {name!r}"
-        values[:, k] = as_numbers(cells, what, "Correct the cell, or use RBFClassifier for labels.")
-        _refuse_rows(cells, np.isnan(values[:, k]), f"{what} is missing (NaN)")
-        _refuse_rows(cells, np.abs(values[:, k]) > LARGEST, f"{what} is infinite or huge")
+    """(rows, targets) finite numbers. A row may lack some targets, which are NaN, but not all."""
+    names, values = target_names(y), as_values(y)
+    empty = np.isnan(values).all(axis=1)
+    what = "Every target" if len(names) > 1 else f"The target {names[0]!r}"
+    _refuse_rows(y, empty, f"{what} is missing (NaN)")
+    huge = np.abs(values) > LARGEST
+    k = int(huge.any(axis=0).argmax())
+    _refuse_rows(y, huge[:, k], f"The target {names[k]!r} is infinite or huge")
     return values
+
+
+def as_values(y: Targets) -> np.ndarray:
+    """(rows, targets) floats. A field of plain numbers is read whole, and not column by column."""
+    frame, remedy = pd.DataFrame(y), "Correct the cell, or use RBFClassifier for labels."
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in set(frame.dtypes)):
+        return np.array(frame.to_numpy(np.float64), order="C")
+    columns = zip(target_names(y), frame.items(), strict=True)
+    return np.column_stack(
+        [as_numbers(cells, f"The target {name!r}", remedy) for name, (_, cells) in columns]
+    )
+
+
+def require_some_values(values: np.ndarray, names: Sequence[str]) -> None:
+    counts = np.count_nonzero(~np.isnan(values), axis=0)
+    if len(rare := np.flatnonzero(counts < min(_FEWEST_VALUES, len(values)))):
+        more = f", as are {len(rare) - 1:,} more" * (len(rare) > 1)
+        raise ValueError(
+            f"The target {names[rare[0]]!r} is known in fewer than {_FEWEST_VALUES} rows{more}. "
+            "Leave out such targets."
+        )
 
 
 def as_labels(y: Targets) -> pd.Series:
@@ -199,7 +221,7 @@ def _kind(label: Any) -> type:
 
 
 def _refuse_rows(
-    cells: pd.Series, bad: np.ndarray, fault: str, remedy: str = "Correct or drop such rows"
+    cells: Targets, bad: np.ndarray, fault: str, remedy: str = "Correct or drop such rows"
 ) -> None:
     if count := int(bad.sum()):
         more = f" and {count - 1} more" * (count > 1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from rbfront.model.ball_intervals import BallCalibration
 from rbfront.model.front import Member, error_column
-from rbfront.model.intervals import LEVELS, Calibration
+from rbfront.model.intervals import LEVELS, Calibration, FieldCalibration
 from rbfront.model.model import Model
 from rbfront.model.posterior import MOST_POINTS, Posterior
 from rbfront.network import Network, Predictor
@@ -49,8 +49,10 @@ def check_model(model: Model) -> None:
     require(len(model.targets) == 1 or not single, "this kind of model has one target")
     require(sizes == sorted(set(sizes)), "the front's sizes must increase")
     require(isinstance(model.search_name, str), "the search must have a name")
+    if basis := model.network.basis:
+        require(_within(1e-305, 1e305, basis.scale), "the basis's scale must be positive")
     if model.front.posterior:
-        _check_posterior(model.front.posterior, len(model.network.features))
+        _check_posterior(model.front.posterior, len(model.network.features), len(model.targets))
     for member in model.front:
         _check_member(member, model)
 
@@ -68,9 +70,9 @@ def check_model(model: Model) -> None:
 
 
 def _check_member(member: Member, model: Model) -> None:
-    network, targets = member.network, model.targets
+    network, targets = member.network, model.judged
     n_targets, n_outputs = (
-        len(targets if model.classes is None else model.classes),
+        len(model.targets if model.classes is None else model.classes),
         len(network.scale),
     )
     require(network.n_targets == n_targets, f"a network must have {n_targets} outputs")
@@ -80,8 +82,7 @@ def _check_member(member: Member, model: Model) -> None:
 
     needed = {"train_error", "validation_error", "validation_se"}
     measured = ["train_error"] + ["validation_error"] * (member.calibration is not None)
-    if not network.basis:
-        needed |= {error_column(error, target, targets) for error in measured for target in targets}
+    needed |= {error_column(error, target, targets) for error in measured for target in targets}
     require(needed <= member.errors.keys(), f"a network's errors must include {sorted(needed)}")
     if isinstance(calibration := member.calibration, BallCalibration):
         parts = calibration.noise, calibration.spread, calibration.multiples
@@ -89,10 +90,14 @@ def _check_member(member: Member, model: Model) -> None:
         require(tuple(map(np.shape, parts)) == shapes, f"a calibration needs the shapes {shapes}")
         require(_within(0, _LARGEST_OUTPUT, *parts), _USABLE)
     elif calibration is not None:
-        if (posterior := model.front.posterior) is None or len(calibration) != n_outputs:
+        if (posterior := model.front.posterior) is None or len(calibration) != len(targets):
             raise ValueError("a calibration needs a posterior, and an entry for each target")
         for target in calibration:
             _check_calibration(target, len(posterior.points))
+            if isinstance(target, FieldCalibration):
+                shapes = target.root.shape[1:], target.outside.shape
+                require(shapes == ((n_outputs,), (n_targets,)), "a calibration is misshapen")
+                require(_within(0, 1e100, abs(target.root), target.outside), _USABLE)
 
 
 def _check_calibration(c: Calibration, n_read: int) -> None:
@@ -104,7 +109,7 @@ def _check_calibration(c: Calibration, n_read: int) -> None:
     require(_within(-1e100, 1e100, c.center, c.levels, c.shift), _USABLE)
 
 
-def _check_posterior(posterior: Posterior, n_features: int) -> None:
+def _check_posterior(posterior: Posterior, n_features: int, n_targets: int) -> None:
     kernel, (n_read, n_points) = posterior.kernel, posterior.points.shape
     stages = kernel.coordinates
     _check_coordinates(stages)
@@ -115,6 +120,9 @@ def _check_posterior(posterior: Posterior, n_features: int) -> None:
     usual = _within(-1e40, 1e40, kernel.center, posterior.points, stages.matrix)
     usual &= _within(1e-100, 1e100, kernel.spread) and _within(0, 1e100, posterior.noise)
     require(usual, "the posterior's numbers must be of a usual size, and its noise not negative")
+    if (shares := posterior.shares) is not None:
+        valid = shares.shape == (n_targets, n_points) and _within(0, 1, shares)
+        require(valid and shares.any(axis=1).all(), "the posterior needs shares for each target")
 
 
 def _within(low: float, high: float, *parts: np.ndarray | float) -> bool:

@@ -12,6 +12,7 @@ from rbfront.model import schema
 from rbfront.model.ball_intervals import BallCalibration
 from rbfront.model.checks import check_model
 from rbfront.model.document import read_document, refusing_damage, write_document
+from rbfront.model.fields import joined_calibration, saved_basis, split_calibration
 from rbfront.model.front import Front, Member
 from rbfront.model.labels import classes_from, saved_classes
 from rbfront.model.model import Model
@@ -28,7 +29,7 @@ _ROUNDING_RADIUS = 1e-7  # A little over the error of a distance between standar
 
 
 def write_model(model: Model, path: PathLike) -> None:
-    balls, basis = model.support, model.network.basis
+    balls = model.support
     saved = schema.SavedModel(
         columns=saved_columns(model.columns),
         named=model.named,
@@ -55,7 +56,7 @@ def write_model(model: Model, path: PathLike) -> None:
         fences=model.network.fences,
         set_aside=model.set_aside,
         beats_guessing=model.beats_guessing,
-        basis=basis and schema.SavedBasis(basis.mean, basis.modes),
+        basis=saved_basis(model.front),
     )
     write_document(path, "model", saved)
 
@@ -93,7 +94,7 @@ def _with_nan(row: schema.Measures) -> dict[str, float]:
 
 
 def _saved_member(member: Member) -> schema.SavedMember:
-    calibration = member.calibration
+    calibration, field_errors = split_calibration(member)
     return schema.SavedMember(
         **asdict(saved_network(member.network.core)),
         offset=member.network.offset,
@@ -101,6 +102,7 @@ def _saved_member(member: Member) -> schema.SavedMember:
         errors=_without_nan(member.errors),
         calibration=calibration if isinstance(calibration, tuple) else None,
         ball_calibration=calibration if isinstance(calibration, BallCalibration) else None,
+        field_errors=field_errors,
     )
 
 
@@ -109,7 +111,7 @@ def _saved_posterior(posterior: Posterior | None) -> schema.SavedPosterior | Non
         return None
     kernel = posterior.kernel
     parts = kernel.center, kernel.spread, kernel.roughness, posterior.points, posterior.noise
-    return schema.SavedPosterior(saved_coordinates(kernel.coordinates), *parts)
+    return schema.SavedPosterior(saved_coordinates(kernel.coordinates), *parts, posterior.shares)
 
 
 def _posterior_from(saved: schema.SavedPosterior | None) -> Posterior | None:
@@ -118,7 +120,7 @@ def _posterior_from(saved: schema.SavedPosterior | None) -> Posterior | None:
     kernel = Kernel(
         coordinates_from(saved.coordinates), saved.center, saved.spread, saved.roughness
     )
-    return Posterior(kernel, _matrix(saved.points, len(saved.noise)), saved.noise)
+    return Posterior(kernel, _matrix(saved.points, len(saved.noise)), saved.noise, saved.shares)
 
 
 def _matrix(rows: np.ndarray, width: int) -> np.ndarray:
@@ -130,7 +132,7 @@ def _model_from(saved: schema.SavedModel) -> Model:
     features = _features_from(saved.features)
     fences = tuple(Fence(*fence) for fence in saved.fences)
     classes = None if saved.classes is None else classes_from(saved.classes)
-    basis = saved.basis and Basis(saved.basis.mean, saved.basis.modes)
+    basis = saved.basis and Basis(saved.basis.mean, saved.basis.modes, saved.basis.scale)
     n_outputs = len(basis.modes if basis else saved.targets if classes is None else classes)
     bounds = tuple(Bounds.of(*ends) for ends in saved.bounds)
 
@@ -144,7 +146,7 @@ def _model_from(saved: schema.SavedModel) -> Model:
         network = Predictor(
             len(saved.columns), features, core, *outputs, fences=fences, basis=basis
         )
-        return Member(network, _with_nan(entry.errors), entry.ball_calibration or entry.calibration)
+        return Member(network, _with_nan(entry.errors), joined_calibration(entry, saved.basis))
 
     seen, centers, radii, *rest = astuple(saved.support)
     if not radii.any():  # Version 0.1.0 gave no extent to rows that differ only by rounding.

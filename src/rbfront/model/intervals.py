@@ -5,6 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from rbfront.network.basis import Basis
 from rbfront.network.warps import Spline
 
 LEVELS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.925, 0.95, 0.975, 0.99, 0.999)
@@ -63,3 +64,27 @@ class Calibration:
         """The function's, and the noise's."""
         squared = np.exp(2 * log_level.clip(-MOST_LOG_LEVEL, MOST_LOG_LEVEL))
         return squared * (self.gain * v + self.misfit) + self.untested(v), squared * self.noise
+
+
+@dataclass(frozen=True, eq=False)
+class FieldCalibration(Calibration):
+    """One calibration for all the cells of a field, each of which errs by its own multiple.
+
+    The sums that set the level are the predictions, over the basis's scale.
+    """
+
+    root: np.ndarray  # (directions, modes): root.T @ root is the covariance of coefficients' errors
+    outside: np.ndarray  # (targets,): the standardised error that no mode spans
+    size: float  # Which gives the multiples a mean square of 1
+
+    def multiples(self, basis: Basis) -> np.ndarray:
+        """(targets,), in their units."""
+        inside = np.linalg.norm(self.root @ (basis.modes / basis.scale), axis=0)
+        return np.hypot(inside, self.outside) / self.size * basis.scale
+
+    def log_level(self, places: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        """(targets, rows) for such sums."""
+        by_row = super().log_level(places, np.full(places.shape[1], self.center))
+        standard = np.append(0.0, ((sums - self.center) / self.spread).clip(-1e100, 1e100))
+        by_sum = self.levels[-1] @ Spline.basis(standard[None], self.levels.shape[1])[0]
+        return by_row + (by_sum[1:] - by_sum[0]).reshape(sums.shape)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rbfront.data.columns import Column, has_unknown_category
+from rbfront.data.quantities import span_of
 from rbfront.model.ball_intervals import BallCalibration
 from rbfront.model.findings import SetAside
 from rbfront.model.front import Front, Member
@@ -46,6 +47,17 @@ class Model:
     @property
     def network(self) -> Predictor:
         return self.member.network
+
+    @property
+    def judged(self) -> tuple[str, ...]:
+        """What the front has an error for: each target, or a field as a whole."""
+        return (span_of(self.targets),) if self.network.basis else self.targets
+
+    @property
+    def has_own_units(self) -> bool:
+        """Whether the front's main errors are in the targets' units, and not in deviations."""
+        basis = self.network.basis
+        return bool(basis.scale.min() == basis.scale.max()) if basis else len(self.targets) == 1
 
     @property
     def search_name(self) -> str:

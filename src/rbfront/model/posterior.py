@@ -1,7 +1,7 @@
 """How well the training rows pin a function down, from points that stand for them."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -65,9 +65,27 @@ class Posterior:
     kernel: Kernel
     points: np.ndarray  # (read, points), as places
     noise: np.ndarray  # (points,) variances
+    # (targets, points), if targets had gaps: the share of a point's rows that knew each
+    shares: np.ndarray | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:  # Leave the square matrix behind.
         return Posterior, tuple(getattr(self, entry.name) for entry in fields(self))
+
+    def of_target(self, k: int) -> "Posterior":
+        """A target is not pinned down by the rows that lack it."""
+        if self.shares is None or (self.shares[k] == 1).all():
+            return self
+        if k not in self._of_targets:
+            seen = self.shares[k] > 0
+            noise = self.noise[seen] / self.shares[k, seen]
+            self._of_targets[k] = replace(
+                self, points=self.points[:, seen], noise=noise, shares=None
+            )
+        return self._of_targets[k]
+
+    @cached_property
+    def _of_targets(self) -> dict[int, "Posterior"]:
+        return {}
 
     @cached_property
     def root(self) -> np.ndarray:

@@ -72,26 +72,35 @@ class SavedNetwork(Struct):
     coordinates: SavedCoordinates | None
 
 
+class SavedFieldErrors(Struct):
+    root: np.ndarray
+    size: Annotated[float, Meta(ge=1e-100, le=1e100)]
+
+
 class SavedMember(SavedNetwork, omit_defaults=True):
     offset: np.ndarray
     scale: np.ndarray
     errors: Measures
     calibration: tuple[Calibration, ...] | None
     ball_calibration: BallCalibration | None = None
+    field_errors: SavedFieldErrors | None = None
 
 
-class SavedPosterior(Struct):
+class SavedPosterior(Struct, omit_defaults=True):
     coordinates: SavedCoordinates | None
     center: np.ndarray
     spread: np.ndarray
     roughness: Annotated[float, Meta(ge=0, le=1e100)]
     points: np.ndarray
     noise: np.ndarray
+    shares: np.ndarray | None = None
 
 
 class SavedBasis(Struct):
     mean: np.ndarray
     modes: np.ndarray
+    scale: np.ndarray
+    outside: np.ndarray | None = None
 
 
 class SavedSupport(Struct, omit_defaults=True):

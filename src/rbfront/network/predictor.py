@@ -81,6 +81,11 @@ class Predictor:
     def n_params(self) -> int:
         return self.core.n_params + (self.basis.n_params if self.basis else 0)
 
+    @property
+    def target_scale(self) -> np.ndarray:
+        """(targets,): the deviations in which several targets' errors are pooled."""
+        return self.basis.scale if self.basis else self.scale
+
     @cached_property
     def before_basis(self) -> "Predictor":
         """The predictor of the coefficients. Without a basis, they are the targets."""

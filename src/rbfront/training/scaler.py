@@ -51,6 +51,9 @@ class Scaler:
         )
         if trend == "linear" and settings.trend_is_free and len(features) > max(len(rows), _WIDE):
             trend = "constant"
+        if data.is_field:  # Coefficients come scaled, so that their error is the field's.
+            n = len(data.targets)
+            return cls(features, np.zeros(n), np.ones(n), trend, SquaredError())
         if values is not None:  # The one place where the kind of target picks the loss
             mean, spread = np.array([location_and_spread(y) for y in values.T]).T
             offset = mean if recipe.centers_targets and trend != "none" else 0 * mean
@@ -93,7 +96,9 @@ class Scaler:
         return Hints(
             free_inputs=np.array(free, bool),
             input_zeros=np.array(zeros, float),
-            free_targets=np.array([numeric and k not in fixed for k in outputs]),
+            free_targets=np.array(
+                [numeric and not data.is_field and k not in fixed for k in outputs]
+            ),
             target_zeros=np.where(numeric, -self.offset / self.scale, np.nan),
             unwarps=() if all(unwarp.is_identity for unwarp in unwarps) else unwarps,
             exact=exact,

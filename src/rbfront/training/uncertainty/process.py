@@ -67,8 +67,12 @@ class Prior(NamedTuple):
 class Summary:
     """The rows in clusters, from which the posterior of any part of them follows."""
 
-    def __init__(self, process: Prior, samples: Samples, exact: bool) -> None:
+    def __init__(
+        self, process: Prior, samples: Samples, exact: bool, known: np.ndarray | None = None
+    ) -> None:
+        """`known` is (targets, rows), if some targets have gaps."""
         self._process, self._rows = process, evenly(samples.n_rows, _MOST_ROWS)
+        self._known = None if known is None else known[:, self._rows]
         rows, kernel = samples.take(self._rows), process.kernel
         self._places = kernel.places(rows.inputs)
         self._weights = rows.weights * samples.n_rows / rows.n_rows
@@ -113,7 +117,12 @@ class Summary:
         if not self._clean:
             for point, u in zip(points, places, strict=True):
                 point[:] = np.bincount(owners, weights * u) / totals
-        return Posterior(self._process.kernel, points, self._process.noise / totals)
+        shares = None
+        if self._known is not None:
+            shares = np.array([np.bincount(owners, weights * k) for k in self._known[:, kept]])
+            shares /= totals
+            shares[~shares.any(axis=1), 0] = 1e-9  # A posterior needs a point.
+        return Posterior(self._process.kernel, points, self._process.noise / totals, shares)
 
 
 def evenly(n: int, most: int) -> np.ndarray:
