@@ -25,7 +25,11 @@ def places_by_name(
     absent = [name for name in fitted if name in needed and name not in places]
     others = [name for name in given if name not in needed][:40]
     rest = f" Its other columns are {others}." * bool(others)
-    raise ValueError(f"{lacks} that the model was fitted on: {absent}.{rest}")
+    raise ValueError(f"{lacks} that the model was fitted on: {few_of(absent)}.{rest}")
+
+
+def few_of(names: Sequence[str], most: int = 40) -> str:
+    return f"{list(names[:most])}" + f" and {len(names) - most:,} more" * (len(names) > most)
 
 
 def is_positional(labels: Sequence[str], stem: str = "") -> bool:

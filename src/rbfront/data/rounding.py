@@ -22,6 +22,11 @@ def is_constant(values: np.ndarray) -> bool:
 
 
 def without_rounding(table: np.ndarray) -> np.ndarray:
-    """Give each constant column one value."""
-    constant = np.array([is_constant(column) for column in table.T], bool)
-    return np.where(constant, table[0], table) if constant.any() else table
+    """Give each constant column one value. Gaps stay."""
+    low, high = np.fmin.reduce(table), np.fmax.reduce(table)
+    near = np.flatnonzero((low < high) & (high / 2 - low / 2 <= 1e-6 * abs(high)))
+    table = table.copy() if len(near) else table
+    for column in (table[:, k] for k in near):
+        if is_constant(values := column[known := ~np.isnan(column)]):
+            column[known] = values[0]
+    return table

@@ -55,6 +55,7 @@ class RBFEstimator(BaseEstimator):
     periods: dict[str | int, float] | None = None
     noise: str | float = "auto"
     target_bounds: Any = "auto"
+    basis: str | int | None = "auto"
     outliers: str = "auto"
     row_numbers: str = "auto"
     cv: Any = "auto"
@@ -198,8 +199,8 @@ class RBFEstimator(BaseEstimator):
             member = self._best_on(validation)
         else:
             if isinstance(max_error, pd.Series):
-                max_error = matched_targets(max_error.to_frame().T, self.model_.targets).iloc[0]
-            member = front.smallest_within(max_error, self.model_.targets)
+                max_error = matched_targets(max_error.to_frame().T, self.model_.judged).iloc[0]
+            member = front.smallest_within(max_error, self.model_.judged)
         selected = copy.copy(self)
         selected.model_ = self.model_.with_units(member.n_units)
         return selected

@@ -34,6 +34,10 @@ search : {"memetic", "moea", "de", "newrb"} or a settings object, default="memet
         A regression's predictions and intervals stay within these; None is an open end. For the
         default search, "auto" is a floor of zero for a target that is never negative and whose
         least value is within a quarter of its largest.
+    basis : "auto", "always", int or None, default="auto"
+        Fits a regression's targets as one curve or field, through a few modes: this many, or as
+        many as validation finds useful. For the default search, "auto" does so past 256 targets,
+        and past 32 if neighbours are alike. None gives each target its own weights and error.
     outliers : {"auto", "keep"}, default="auto"
         "auto" sets aside, with a warning, codes such as -999 and lone targets far beyond the
         noise. "keep" takes every cell for a measurement, as a published search with cv=None does.

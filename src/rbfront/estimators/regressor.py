@@ -5,14 +5,21 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import RegressorMixin
-from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 
 from rbfront.data.rounding import without_rounding
 from rbfront.data.tables import check_order
-from rbfront.data.targets import Targets, as_targets, matched_targets, read_values, target_names
+from rbfront.data.targets import (
+    Targets,
+    as_targets,
+    matched_targets,
+    read_values,
+    require_some_values,
+    target_names,
+)
 from rbfront.estimators.base import RBFEstimator
 from rbfront.estimators.parameters import documented
+from rbfront.estimators.scoring import explained_share
 
 
 @documented
@@ -48,11 +55,14 @@ class RBFRegressor(RegressorMixin, RBFEstimator):
         return self.model_.interval(raw, coverage, include_noise)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R², averaged over the targets, which are matched by name if y has their names."""
+        """R², averaged over the targets, which are matched by name if y has their names.
+
+        A field's is that of all its cells together. Missing targets are left out.
+        """
         check_order(X, y=y, sample_weight=sample_weight)
         predicted = self.predict(X)
         values = self._in_order(as_targets(y, predicted))
-        return float(r2_score(values, predicted, sample_weight=sample_weight))
+        return explained_share(values, predicted, sample_weight, self.network_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -61,12 +71,13 @@ class RBFRegressor(RegressorMixin, RBFEstimator):
 
     def _read_targets(self, y: Targets, weights: np.ndarray | None) -> dict[str, Any]:
         values = without_rounding(read_values(y if weights is None else y[weights > 0]))
+        require_some_values(values, target_names(y))
         return {"y": values, "targets": target_names(y), "flat": y.ndim == 1, "weights": weights}
 
     def _scorer(self, y: Targets) -> Callable[[np.ndarray], float]:
-        values, scale = self._in_order(y), self.network_.scale
+        values, scale = self._in_order(y), self.network_.target_scale
         return lambda predicted: float(
-            (((predicted.reshape(values.shape) - values) / scale) ** 2).mean()
+            np.nanmean(((predicted.reshape(values.shape) - values) / scale) ** 2)
         )
 
     def _in_order(self, y: Targets) -> np.ndarray:

@@ -98,6 +98,8 @@ class RBFForecaster(BaseEstimator):
         if not isinstance(template, RBFRegressor):
             raise ValueError(f"regressor must be an RBFRegressor or None; got {template!r}.")
         settings = Settings.of(template.get_params(deep=False))
+        if settings.basis not in ("auto", None):
+            raise ParameterError("A forecaster cannot use $basis.", basis=settings.basis)
         clock = Clock(settings.max_time)
         fixed_limits(self.limits)
         if self.smoothing not in (True, False):
@@ -115,7 +117,7 @@ class RBFForecaster(BaseEstimator):
                 smoother = fit_smoother(record.values, periods, clock.within(clock.remaining / 4))
         regressor = clone(copy.copy(template).set_params(cv=splits, row_numbers="keep"))
         # These two are about the series, and the regressor may see only its changes.
-        regressor.set_params(target_bounds=None, outliers="keep")
+        regressor.set_params(target_bounds=None, outliers="keep", basis=None)
         regressor.set_params(**declared.parameters(lagging))
         if template.max_time is not None:
             regressor.set_params(max_time=max(clock.remaining, 1e-3))

@@ -45,6 +45,7 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         network = runs[0].unbiased(network)
         factor = runs[0].output_scale(network)
         learned = np.hstack([network.outputs(block) for block in blocks]) * factor
+        learned = runs[0].comparable(learned)
         unseen = _validation_outputs(network.n_units, runs[1:], states[1:])
         learned, unseen = bounded(learned), None if unseen is None else bounded(unseen)
         if whole.smoothing is not None:  # Smoothed labels leave a classifier too modest.
@@ -79,6 +80,7 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         return front
     folds = [Fold(run.training, run.held_out) for run in runs[1:]]  # type: ignore[arg-type]
     evidence = Validation(whole, folds, validation, validated, handicap.level_share)
+    evidence = evidence.recoded(setup.recoding, setup.rows)
     return with_uncertainty(front, evidence, _dense_network(setup, states[0]), setup.settings.exact)
 
 

@@ -25,6 +25,7 @@ from rbfront.training.guessing import beats_guessing
 from rbfront.training.outliers.screening import Screening
 from rbfront.training.preparing import Setup, WarmStart
 from rbfront.training.progress import progress_bar
+from rbfront.training.recoding.choice import recoding_of, with_kind_of_targets
 from rbfront.training.settings import Settings
 from rbfront.tuning.clock import Clock
 from rbfront.tuning.finishing import WeightSums
@@ -50,6 +51,7 @@ def fit_front(
     On a KeyboardInterrupt, which is raised again, `rescue` is handed any front found so far.
     """
     clock, path = Clock(settings.deadline - time.monotonic()), settings.checkpoint
+    data = with_kind_of_targets(data, settings)
     checkpoint = Checkpoint(path, data, settings.document) if path else None
     seed = checkpoint.seed if checkpoint else None
     with serial_blas(), progress_bar(settings.verbose) as report:
@@ -58,7 +60,9 @@ def fit_front(
             data, settings, Clock(math.inf) if path else clock.within(clock.remaining / 3)
         )
         data = screening.cleaned()
-        setup = Setup(data, settings, _seed(settings.random_state) if seed is None else seed, warm)
+        preparing = Clock(math.inf) if path else clock.within(clock.remaining / 3)
+        seed = _seed(settings.random_state) if seed is None else seed
+        setup = Setup(data, settings, seed, warm, recoding_of(data, settings, preparing))
         standing = checkpoint.resume(setup.runs, setup.start) if checkpoint else setup.start
         searching, finished = clock.within(_search_share(setup) * clock.remaining), {}
         try:
@@ -154,7 +158,7 @@ def _deliver(
     networks: dict[int, Network],
     cut_short: bool,
 ) -> Fitted:
-    data, front = setup.data, assess(networks, setup, [run[0] for run in standing.states])
+    data, front = screening.given, assess(networks, setup, [run[0] for run in standing.states])
     table = data.classes, data.named, data.flat
     record = setup.settings.document, standing.lead.history
     model = Model(
@@ -162,7 +166,7 @@ def _deliver(
     )
     model = replace(
         model,
-        front=screening.applied_to(front),
+        front=screening.applied_to(setup.recoding.restored(front) if setup.recoding else front),
         set_aside=tuple(cells.group for cells in screening.cells),
         beats_guessing=beats_guessing(front, setup),
     )

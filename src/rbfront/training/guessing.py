@@ -20,7 +20,7 @@ def beats_guessing(front: Front, setup: Setup) -> bool:
         rows = fold.problem.samples
         guess = rows.mean(rows.targets)
         guess = guess if loss.has_noise else np.log(guess + 0.5 / rows.n_rows)
-        guesses.append(np.repeat(guess[:, None], fold.validation.n_rows, axis=1))
+        guesses.append(fold.comparable(np.repeat(guess[:, None], fold.validation.n_rows, axis=1)))
     held_out = np.concatenate([np.asarray(fold.held_out) for fold in folds])
     unseen = setup.runs[0].measured.take(held_out)
     guessed = float(unseen.mean(loss.row_losses(np.hstack(guesses), unseen.targets)))

@@ -16,6 +16,7 @@ from rbfront.training.campaign import Standing
 from rbfront.training.declared import Declared
 from rbfront.training.folds import Fold, make_folds, row_keys
 from rbfront.training.limits import require_within_limits, searched_rows
+from rbfront.training.recoding.choice import Recoding
 from rbfront.training.repeats import few_of_each
 from rbfront.training.runs import Run
 from rbfront.training.scaler import Scaler
@@ -39,11 +40,17 @@ class WarmStart:
 
 class Setup:
     def __init__(
-        self, data: Dataset, settings: Settings, seed: int, warm: WarmStart | None
+        self,
+        data: Dataset,
+        settings: Settings,
+        seed: int,
+        warm: WarmStart | None,
+        recoding: Recoding | None = None,
     ) -> None:
-        self.data, self.settings = data, settings
+        data = recoding.data if recoding else data
+        self.data, self.settings, self.recoding = data, settings, recoding
         declared = self._declared = Declared.of(settings, data)
-        self.bounds = target_bounds(settings.target_bounds, data)
+        self.bounds = () if data.is_field else target_bounds(settings.target_bounds, data)
         search, rng = settings.search, np.random.default_rng(seed)
         if search.recipe.samples_rows:
             require_within_limits(data, settings)
@@ -91,6 +98,11 @@ class Setup:
         leave_one_out = self._may_leave_one_out(len(folds), keys)
         self.runs = [Run(search, self.problem)]
         self.runs += [Run(search, self.problem, *fold, leave_one_out) for fold in folds]
+        self.rows = rows
+        if recoding:
+            views = (recoding.view(self.scaler, rows, fold) for fold in (None, *folds))
+            pairs = zip(self.runs, views, strict=True)
+            self.runs = [replace(run, leave_one_out=False, view=view) for run, view in pairs]
         self.start = warm.standing.reopened() if warm else Standing.start(self.runs, seed)
 
     @property

@@ -9,6 +9,7 @@ import numpy as np
 from rbfront.network import Network
 from rbfront.network.warps import Exp
 from rbfront.search.base import Problem, Round, Search, State
+from rbfront.training.recoding.views import View
 from rbfront.tuning.leave_one_out import left_out_residuals
 from rbfront.tuning.priors import Priors
 from rbfront.tuning.samples import Samples, tempered
@@ -31,15 +32,20 @@ class Run:
     training: np.ndarray | None = None  # None is every row
     held_out: np.ndarray | None = None
     leave_one_out: bool = False  # Whether held-out rows may inform each other's validation
+    view: View | None = None  # Its own targets, where those are fitted things
 
     def __reduce__(self) -> tuple[object, ...]:  # Leave the cached copies of rows behind.
-        return Run, (self.search, self.whole, self.training, self.held_out, self.leave_one_out)
+        rows = self.training, self.held_out
+        return Run, (self.search, self.whole, *rows, self.leave_one_out, self.view)
 
     @cached_property
     def problem(self) -> Problem:
         if self.training is None:
             return self.whole
-        return self.whole.take(self.training)
+        own = self.whole.take(self.training)
+        if self.view:
+            return replace(own, samples=replace(own.samples, targets=self.view.training))
+        return own
 
     @cached_property
     def validation(self) -> Samples:
@@ -57,7 +63,15 @@ class Run:
 
     def held_out_outputs(self, network: Network) -> np.ndarray:
         """(outputs, held-out rows): scaled predictions, or logits."""
-        return self.unbiased(network).outputs(self.validation.inputs) * self.output_scale(network)
+        outputs = self.unbiased(network).outputs(self.validation.inputs)
+        return self.comparable(outputs * self.output_scale(network))
+
+    def comparable(self, outputs: np.ndarray) -> np.ndarray:
+        """Outputs for the held-out rows, or else for all, to set against the whole's targets."""
+        if not self.view:
+            return outputs
+        rows = self.whole.samples if self.held_out is None else self.validation
+        return rows.targets - self.view.residuals(outputs)
 
     def unbiased(self, network: Network) -> Network:
         """A fit to logarithms gives the median. Scale it to the rows' mean (Snowdon, 1991)."""

@@ -26,6 +26,7 @@ _UNSAID = {
     "noise": "auto",
     "target_bounds": "auto",
     "outliers": "auto",
+    "basis": "auto",
 }
 
 
@@ -44,6 +45,7 @@ class Settings:
     periods: dict[Any, float]
     exact: bool  # Whether the caller says that there is no noise
     target_bounds: Any  # "auto", None or a pair
+    basis: Any  # "auto", "always", None or a number of modes
     screens: bool  # Whether to set aside the cells that are not measurements
     cv: Any
     search_chooses: bool  # Whether a search that does not validate may pick the size its own way
@@ -116,6 +118,9 @@ class Settings:
         bounds = params["target_bounds"]
         bounded = bounds is None or one_of("target_bounds", "auto") or _is_range(bounds)
         require("target_bounds", bounded, "'auto', None or (low, high), with None for an open end")
+        counted = number("basis", Integral, 1) and params["basis"] <= 256
+        based = params["basis"] is None or one_of("basis", "auto", "always") or counted
+        require("basis", based, "'auto', 'always', None or a number of modes, from 1 to 256")
         splitter = not isinstance(cv, str) and (hasattr(cv, "split") or hasattr(cv, "__iter__"))
         valid_cv = (
             cv is None or splitter or one_of("cv", "auto", "time") or number("cv", Integral, 2)
@@ -149,6 +154,7 @@ class Settings:
             scales=dict(params["scales"] or {}),
             periods=dict(params["periods"] or {}),
             exact=bool(exact),
+            basis=params["basis"],
             target_bounds=None if isinstance(bounds, str) and not search.recipe.guards else bounds,
             # With cv=None a published search is as published.
             screens=one_of("outliers", "auto")

@@ -53,7 +53,7 @@ class Screening:
         declared = Declared.of(settings, data)
         fences = _fences(data)
         found = cls(data, fences, _coded_inputs(data, fences))
-        if data.classes is not None or settings.exact:
+        if data.classes is not None or settings.exact or data.is_field:
             return found
         for find in (_coded_targets, _stray_targets):
             rows = np.random.default_rng(0).permutation(np.flatnonzero(~found.dropped))
@@ -101,7 +101,7 @@ class Screening:
         def applied(member: Member) -> Member:
             network, errors = replace(member.network, fences=self.fences), member.errors
             if len(rows):
-                misses = network.predict(raw).reshape(y.shape) - y
+                misses = np.nan_to_num(network.predict(raw).reshape(y.shape) - y)
                 misses /= network.scale if y.shape[1] > 1 else 1.0
                 shares = share * weights[rows, None] / weights[rows].sum() / y.shape[1]
                 theirs = float(np.hypot.reduce(misses * np.sqrt(shares), axis=None))
@@ -163,6 +163,7 @@ def _stray_targets(
     data: Dataset, rows: np.ndarray, declared: Declared, clock: Clock
 ) -> list[Cells]:
     """A huge table goes in parts. Until one has strays, only those with a wild target count."""
+    rows = rows[~np.isnan(data.y).any(axis=1)[rows]]
     if len(rows) < _FEWEST_ROWS:
         return []
     parts = np.array_split(rows, math.ceil(len(rows) / _affordable_rows(data)))
