@@ -1,54 +1,84 @@
-"""Filling the gaps of a field from the other cells: the completion of lowest rank.
+"""Filling the gaps of a field, from runs with like inputs and from runs that look alike.
 
-Iteratively reweighted least squares on log det(Z Z' + ridge), as the ridge falls. With P the
-inverse of that matrix, a column's missing cells m are -P[m, m]^-1 P[m, known] z[known].
+Each target, down the rows, is a Gaussian process. With P the inverse of the rows' covariance, its
+missing cells m are -P[m, m]^-1 P[m, known] z[known]. That covariance is at first a dense
+network's, and then more and more the one that the filled rows themselves show.
 """
 
 import math
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-_BLOCK, _MOST_CELLS = 128, 2_000_000
-_FALL, _MOST_STEPS, _PATIENCE = 3.0, 30, 3
-_TRIED_SHARE, _MOST_TRIED = 0.02, 500
+from rbfront.network.units import activations
+from rbfront.search.base import Problem
+from rbfront.training.recoding.modes import Modes
+from rbfront.training.recoding.pilots import Pilot
+from rbfront.tuning.clock import Clock
+
+_BLOCK, _MOST_CELLS = 160, 2_000_000
+_PILOTS, _PILOT_ROWS, _PILOT_TARGETS, _PILOT_MODES = 3, 320, 500, 16
+_STEPS, _FALL = 5, 5.0
+_ROUNDING = 1e-12  # Of the trace
+
+RowCovariance = Callable[[np.ndarray], np.ndarray]  # Among the rows with these (inputs, rows)
 
 
-def completed(cells: np.ndarray) -> np.ndarray:
-    """(rows, targets) of a like scale, with NaN in the gaps, in blocks of rows."""
-    known = ~np.isnan(cells)
-    if known.all():
-        return cells
-    mean = np.nansum(cells, axis=0) / np.maximum(known.sum(axis=0), 1)
-    blocks = np.array_split(cells - mean, math.ceil(len(cells) / _BLOCK))
-    return np.vstack([_completed_block(block) for block in blocks]) + mean
+def completed(cells: np.ndarray, problem: Problem, clock: Clock) -> np.ndarray:
+    """(rows, targets) standardised cells, with NaN in the gaps. The problem has their inputs."""
+    mean = np.nansum(cells, axis=0) / np.maximum((~np.isnan(cells)).sum(axis=0), 1)
+    cells, inputs = cells - mean, problem.samples.inputs
+    some = cells[:_PILOT_ROWS, :: math.ceil(cells.shape[1] / _PILOT_TARGETS)]
+    filled, covariance = np.nan_to_num(some), _unrelated
+    for _ in range(_PILOTS):  # Each learns from better guesses than the last.
+        covariance = _learned(filled, problem, clock) or covariance
+        filled = _filled(some, inputs, covariance, 0)
+    return _filled(cells, inputs, covariance, _STEPS) + mean
 
 
-def _completed_block(cells: np.ndarray) -> np.ndarray:
-    """Some known cells are hidden too. The ridge falls for as long as they are guessed better."""
-    missing, places = np.isnan(cells), np.flatnonzero(~np.isnan(cells))
-    if not (missing.any() and np.nansum(abs(cells))):
-        return np.nan_to_num(cells)
-    count = min(math.ceil(_TRIED_SHARE * len(places)), _MOST_TRIED)
-    tried = np.random.default_rng(0).choice(places, count, replace=False)
-    hidden = missing.copy()
-    hidden.flat[tried] = True
-    filled, gaps = np.where(hidden, 0, cells), _by_count(hidden)
-    first = float(np.vdot(filled, filled)) + 1e-300
-    least, best, best_step = math.inf, np.eye(len(cells)), 0
-    for step in range(_MOST_STEPS):
-        precision = _precision(filled, first / _FALL**step)
-        filled = _conditioned(np.where(hidden, 0, cells), gaps, precision)
-        if (miss := float(np.square(filled.flat[tried] - cells.flat[tried]).sum())) < least:
-            least, best, best_step = miss, precision, step
-        if step >= best_step + _PATIENCE:
-            break
-    return _conditioned(np.where(missing, 0, cells), _by_count(missing), best)
+def _unrelated(inputs: np.ndarray) -> np.ndarray:
+    return np.eye(inputs.shape[1]) + 1
 
 
-def _precision(filled: np.ndarray, ridge: float) -> np.ndarray:
-    """What all the rows share is nearly free, as the mean of the known cells is only rough."""
-    variances, axes = np.linalg.eigh(filled @ filled.T + np.vdot(filled, filled) / len(filled))
-    return axes / (variances.clip(0) / ridge + 1) @ axes.T
+def _learned(cells: np.ndarray, problem: Problem, clock: Clock) -> RowCovariance | None:
+    assert problem.hints
+    modes = Modes.of(cells, _PILOT_MODES)
+    if not (count := len(modes.axes)):
+        return None
+    samples = replace(problem.samples.take(slice(len(cells))), targets=modes.coefficients(cells).T)
+    fixed = {"free_targets": np.zeros(count, bool), "target_zeros": np.zeros(count)}
+    hints = replace(problem.hints, **fixed)  # type: ignore[arg-type]
+    if not (pilot := Pilot.of(Problem(samples, hints=hints), clock)):
+        return None
+    coordinates, radii, (_, roughness, trend, noise), _ = pilot.learner.process(pilot.best)
+
+    def covariance(inputs: np.ndarray) -> np.ndarray:
+        warped = coordinates.warped(inputs)
+        points = coordinates.mapped(warped)
+        units = activations(points, points.T.copy(), radii, roughness=roughness)
+        return units + 1 + trend * warped.T @ warped + noise * np.eye(len(units))
+
+    return covariance
+
+
+def _filled(cells: np.ndarray, inputs: np.ndarray, prior: RowCovariance, steps: int) -> np.ndarray:
+    """In blocks of rows, so that the cost is linear in them."""
+    filled = np.nan_to_num(cells)
+    for rows in np.array_split(np.arange(len(cells)), math.ceil(len(cells) / _BLOCK)):
+        gaps, covariance = _by_count(np.isnan(cells[rows])), prior(inputs.take(rows, axis=1))
+        precision = _inverse(covariance)
+        block = _conditioned(filled[rows], gaps, precision)
+        covariance *= np.vdot(precision, block @ block.T) / len(rows) + 1e-100
+        for step in range(steps):
+            precision = _inverse(block @ block.T + covariance / _FALL**step)
+            block = _conditioned(filled[rows], gaps, precision)
+        filled[rows] = block
+    return filled
+
+
+def _inverse(covariance: np.ndarray) -> np.ndarray:
+    return np.linalg.inv(covariance + _ROUNDING * covariance.trace() * np.eye(len(covariance)))
 
 
 def _by_count(missing: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -10,13 +10,14 @@ from rbfront.errors import ParameterError
 from rbfront.model.front import Front, Member
 from rbfront.network.basis import Basis
 from rbfront.network.bounds import Bounds
+from rbfront.search.base import Problem
 from rbfront.training.bounding import target_bounds, unless_refuted
 from rbfront.training.declared import Declared
 from rbfront.training.folds import Fold
 from rbfront.training.limits import MOST_AUTOMATIC_MODES, MOST_TARGETS
 from rbfront.training.recoding.completion import completed
 from rbfront.training.recoding.modes import Modes, modes_worth_keeping
-from rbfront.training.recoding.pilots import pilot_problem, shuffled
+from rbfront.training.recoding.pilots import USUAL_RUNS, pilot_problem, shuffled
 from rbfront.training.recoding.views import Projected
 from rbfront.training.scaler import Scaler
 from rbfront.training.settings import Settings
@@ -34,9 +35,11 @@ class Field:
         self._bounds = [_bounds_of(given, own, settings) for own in self._quantities]
         self.bounds = self._for_each_target(self._bounds)
         self.known = ~np.isnan(given.y)
+        self._seconds = clock.remaining / (USUAL_RUNS + 1)
         rows, self._cells = shuffled(len(given)), np.empty(given.y.shape)
         self._cells[rows] = cells = self._completed(rows)
         self._modes = self._chosen_modes(Modes.of(cells, self._most_modes), rows, clock)
+        self.noise = self._modes.noise
         self.basis = self._modes.basis(self._offset, self._scale)
         self.data = self._reduced(self._modes)
         # For each fold in turn: the rows that it holds out, and how it reads its coefficients
@@ -93,13 +96,19 @@ class Field:
             )
         if settings.exact or not isinstance(settings.basis, str):
             return candidates
-        reduced = self._reduced(candidates)
-        problem, _ = pilot_problem(reduced, some, settings, Declared.of(settings, reduced))
+        problem = self._problem(self._reduced(candidates), some)
         return candidates.first(modes_worth_keeping(problem, outside, clock))
 
     def _completed(self, rows: np.ndarray) -> np.ndarray:
         """Standardised cells, with any gaps filled from these rows alone."""
-        return completed((self.given.y[rows] - self._offset) / self._scale)
+        cells = (self.given.y[rows] - self._offset) / self._scale
+        if self.known[rows].all():
+            return cells
+        blank = replace(self.given, y=np.zeros((len(self.given), 1)), targets=("",))
+        return completed(cells, self._problem(blank, rows), Clock(self._seconds))
+
+    def _problem(self, data: Dataset, rows: np.ndarray) -> Problem:
+        return pilot_problem(data, rows, self._settings, Declared.of(self._settings, data))[0]
 
     def _reduced(self, modes: Modes) -> Dataset:
         names = tuple(f"coefficient {k + 1}" for k in range(len(modes.axes)))

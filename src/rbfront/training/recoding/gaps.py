@@ -16,14 +16,13 @@ from rbfront.search.memetic.lending import lend
 from rbfront.training.bounding import natural_bounds
 from rbfront.training.declared import Declared
 from rbfront.training.folds import Fold
-from rbfront.training.recoding.pilots import pilot_problem, shuffled
+from rbfront.training.recoding.pilots import USUAL_RUNS, pilot_problem, shuffled
 from rbfront.training.recoding.views import Filled
 from rbfront.training.scaler import Scaler
 from rbfront.training.settings import Settings
 from rbfront.tuning.clock import Clock
 
 _MOST_ROWS, _MOST_UNITS = 12_000, 400
-_USUAL_RUNS = 6
 
 
 class Gaps:
@@ -32,7 +31,7 @@ class Gaps:
         self._declared = Declared.of(settings, given)
         self.known = ~np.isnan(given.y)
         self._gappy = np.flatnonzero(~self.known.all(axis=0)).tolist()
-        self._seconds = clock.remaining / (_USUAL_RUNS * len(self._gappy))
+        self._seconds = clock.remaining / (USUAL_RUNS * len(self._gappy))
         rows, y = shuffled(len(given)), np.empty(given.y.shape)
         y[rows] = self._filled(rows)
         self.data = replace(given, y=y)

@@ -1,7 +1,6 @@
 """The principal modes of a field, and how many of them are worth predicting."""
 
 import math
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +9,8 @@ from scipy.linalg import solve_triangular
 
 from rbfront.network.basis import Basis
 from rbfront.search.base import Problem
+from rbfront.training.recoding.pilots import Pilot
 from rbfront.tuning.clock import Clock
-from rbfront.tuning.dense.stages import Learner
 
 _MOST_ROWS = 1000
 _ROUNDING = 1e-14  # Of the largest eigenvalue
@@ -29,6 +28,7 @@ class Modes(NamedTuple):
 
     mean: np.ndarray  # (targets,)
     axes: np.ndarray  # (modes, targets): orthonormal, strongest first; zeros past the rows' rank
+    noise: float  # The variance of any noise that is independent from cell to cell
 
     @classmethod
     def of(cls, cells: np.ndarray, most: int) -> "Modes":
@@ -44,11 +44,14 @@ class Modes(NamedTuple):
             root = np.linalg.cholesky(axes @ axes.T)  # The faintest have lost their right angles.
             axes = solve_triangular(root, np.eye(rank), lower=True) @ axes
         largest = np.take_along_axis(axes, abs(axes).argmax(axis=1)[:, None], axis=1)
-        return cls(mean, axes * np.sign(largest))
+        # Most eigenvalues are the noise's, and Marchenko and Pastur's law gives their median.
+        short, long = sorted(centred.shape)
+        noise = max(float(np.median(energies)), 0) / (long - short / 3)
+        return cls(mean, axes * np.sign(largest), noise)
 
     def first(self, count: int) -> "Modes":
         axes = self.axes[:count]
-        return Modes(self.mean, np.pad(axes, ((0, count - len(axes)), (0, 0))))
+        return self._replace(axes=np.pad(axes, ((0, count - len(axes)), (0, 0))))
 
     def coefficients(self, cells: np.ndarray) -> np.ndarray:
         """(rows, modes), with the mean square of the part of the cells that they stand for."""
@@ -72,16 +75,14 @@ def modes_worth_keeping(problem: Problem, outside: float, clock: Clock) -> int:
     samples = problem.samples
     energies = samples.mean(dct(samples.targets, axis=0, norm="ortho") ** 2)
     misses, slack = np.zeros(len(energies)), _NEGLIGIBLE * energies.sum()
-    if problem.hints and samples.n_inputs and samples.n_rows > 2 and energies.any():
-        learner = Learner(samples, replace(problem.hints, exact=False), clock)
-        if glance := learner.glance():
-            evaluation = learner.warped(learner.widened(glance)).evaluation
-            rows = samples.take(evaluation.likelihood.rows.ravel())
-            energies, misses = (
-                rows.mean(dct(part, axis=0, norm="ortho") ** 2)
-                for part in (rows.targets, evaluation.left_out())
-            )
-            slack = _TOLERANCE * (np.minimum(misses, energies).sum() + outside * len(energies))
+    if pilot := Pilot.of(problem, clock):
+        evaluation = pilot.best.evaluation
+        rows = samples.take(evaluation.likelihood.rows.ravel())
+        energies, misses = (
+            rows.mean(dct(part, axis=0, norm="ortho") ** 2)
+            for part in (rows.targets, evaluation.left_out())
+        )
+        slack = _TOLERANCE * (np.minimum(misses, energies).sum() + outside * len(energies))
     dropped = np.append(np.cumsum(energies[:0:-1])[::-1], 0)
     errors = np.cumsum(misses) + dropped
     return 1 + int((errors <= errors.min() + slack).argmax())

@@ -1,6 +1,7 @@
 """Dense networks that are fitted before the search, to fill gaps and to count modes."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,26 @@ from rbfront.search.base import Problem
 from rbfront.training.declared import Declared
 from rbfront.training.scaler import Scaler
 from rbfront.training.settings import Settings
+from rbfront.tuning.clock import Clock
+from rbfront.tuning.dense.descent import Hypothesis
+from rbfront.tuning.dense.stages import Learner
+
+USUAL_RUNS = 6  # Among which the time for filling gaps is shared
+
+
+class Pilot(NamedTuple):
+    learner: Learner
+    best: Hypothesis
+
+    @classmethod
+    def of(cls, problem: Problem, clock: Clock) -> "Pilot | None":
+        """None without the time, or without anything to learn."""
+        samples, hints = problem.samples, problem.hints
+        if not (hints and samples.n_inputs and samples.n_rows > 2 and samples.targets.any()):
+            return None
+        learner = Learner(samples, replace(hints, exact=False), clock)
+        glance = learner.glance()
+        return glance and cls(learner, learner.warped(learner.widened(glance)))
 
 
 def pilot_problem(

@@ -33,10 +33,8 @@ class HeldOutCells:
 
     def outside(self, residuals: np.ndarray) -> np.ndarray:
         """For each target, the root mean square of the errors that no mode spans."""
-        misses = self._misses(self._predicted(residuals))
-        misses -= misses @ self._dual.T @ self._modes
-        counts = np.maximum(self._rows.weights @ self._known, 1e-300)
-        return np.sqrt(self._rows.weights @ (misses * self._known) ** 2 / counts)
+        shapes = self._shapes(self._misses(self._predicted(residuals)))
+        return np.linalg.norm(shapes - shapes @ self._dual.T @ self._modes, axis=0)
 
     def calibrated(
         self,
@@ -61,15 +59,23 @@ class HeldOutCells:
             "largest_error": float(abs(misses).max()) * eased,
         }
 
-        inside = misses @ self._dual.T * np.sqrt(rows.weights / len(rows.weights))[:, None]
-        _, lengths, directions = np.linalg.svd(inside, full_matrices=False)
+        shapes = self._shapes(misses)
+        _, lengths, directions = np.linalg.svd(shapes @ self._dual.T, full_matrices=False)
         root = (lengths[:, None] * directions)[:_MOST_DIRECTIONS]
-        profile = np.hypot(np.linalg.norm(root @ self._modes, axis=0), outside)
-        size = float(np.sqrt(np.mean(profile**2))) + 1e-100
+        inside = np.linalg.norm(root @ self._modes, axis=0)
+        size = float(np.sqrt(np.mean(inside**2 + outside**2))) + 1e-100
+
         row, target = np.unravel_index(self._sample, misses.shape)
         weights = rows.weights[row] / rows.weights[row].mean()
         cells = HeldOut(rows.places[:, row], rows.variances[row], weights, rows.folds[row])
-        scores = misses[row, target] / np.maximum(profile[target] / size, _FLATTEST)
+        # A cell is judged by the pattern of the other folds, as a new row's will be.
+        labels, fold_of = np.unique(rows.folds, return_inverse=True)
+        others = np.arange(len(labels))[:, None] != fold_of
+        squares = others @ shapes[:, target] ** 2 / others.mean(axis=1, keepdims=True)
+        squares = squares[fold_of[row], np.arange(len(row))]
+        seen = np.hypot(inside, outside)[target] / len(labels)
+        profile = np.maximum(np.maximum(np.sqrt(squares), seen) / size, _FLATTEST)
+        scores = misses[row, target] / profile
         training_miss = member.errors["train_error"] * abs(scores).mean() / (rmse + 1e-300)
         fitted = calibrate(
             cells, scores, predicted[row, target] / scale[target], amplitude, float(training_miss)
@@ -92,3 +98,12 @@ class HeldOutCells:
         misses = (self._actual - predicted) / self._field.basis.scale
         misses[~self._known] = 0
         return misses
+
+    def _shapes(self, misses: np.ndarray) -> np.ndarray:
+        """Rows whose squares sum to each target's typical error. No row counts for much more
+        than the usual one, since the worst few would otherwise draw the whole pattern.
+        """
+        squares = np.vecdot(misses, misses) / self._known.sum(axis=1)
+        weights = self._rows.weights / np.maximum(squares / (np.median(squares) + 1e-300), 1)
+        totals = np.maximum(self._rows.weights @ self._known, 1e-300)
+        return misses * np.sqrt(weights)[:, None] / np.sqrt(totals)

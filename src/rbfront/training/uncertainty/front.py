@@ -61,7 +61,7 @@ def with_uncertainty(
     if field:
         cells = HeldOutCells(field, held_out[0][1], some)
         members, outside = _for_field(front, validation, cells, float(process.amplitudes.mean()))
-        explained = np.array([explained.mean() + outside])
+        explained = np.array([explained.mean() + min(outside, field.noise)])
     else:
         members = _for_targets(front, validation, some, held_out, process.amplitudes)
     # The noise is what no network explains. The rest of each one's constant is its own misfit.
