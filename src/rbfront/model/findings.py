@@ -41,7 +41,7 @@ def outliers_in_words(model: "Model") -> str:
     if any(group.is_target for group in groups):
         sentences.append("A row with such a target is left out.")
     if math.isfinite(error := model.member.errors.get(WITH_OUTLIERS, math.nan)):
-        unit = " standard deviations" * (len(model.targets) > 1)
+        unit = " standard deviations" * (not model.has_own_units)
         sentences.append(
             f"The validation RMSE is {model.member.validation_error:.4g}{unit} without those "
             f"rows, and {error:.4g} with them."

@@ -63,7 +63,7 @@ class Front:
         return pd.DataFrame(
             {
                 "n_units": member.n_units,
-                "n_params": member.network.core.n_params,
+                "n_params": member.network.n_params,
                 **member.errors,
                 "chosen": member.n_units == self.chosen,
             }

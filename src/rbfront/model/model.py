@@ -10,9 +10,11 @@ from rbfront.data.quantities import span_of
 from rbfront.model.ball_intervals import BallCalibration
 from rbfront.model.findings import SetAside
 from rbfront.model.front import Front, Member
+from rbfront.model.intervals import FieldCalibration
 from rbfront.model.support import Support, is_outside
 from rbfront.model.uncertainty import Spread, spread_of
 from rbfront.network import Predictor
+from rbfront.network.basis import Basis
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +68,21 @@ class Model:
 
     def with_units(self, n_units: int) -> "Model":
         return replace(self, front=replace(self.front, chosen=n_units))
+
+    def narrowed(self, k: int) -> "Model":
+        """A field's chosen network for its `k`-th target alone, which spares computing the rest."""
+        member, network, own = self.member, self.network, slice(k, k + 1)
+        basis = network.basis
+        assert basis
+        basis = Basis(basis.mean[own], basis.modes[:, own], basis.scale[own])
+        member = replace(member, network=replace(network, basis=basis, bounds=network.bounds[own]))
+        if isinstance(member.calibration, tuple):
+            (whole,) = member.calibration
+            assert isinstance(whole, FieldCalibration)
+            member = replace(member, calibration=(replace(whole, outside=whole.outside[own]),))
+        return replace(
+            self, targets=self.targets[own], front=replace(self.front, members=(member,))
+        )
 
     def predict(self, raw: np.ndarray, n_threads: int = 1) -> np.ndarray:
         """Labels, or values in the shape of the caller's target."""
