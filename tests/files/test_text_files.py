@@ -316,8 +316,8 @@ def test_a_file_of_another_format_is_called_by_its_name(read, content, kind):
 @pytest.mark.parametrize("separator", ",; ")
 def test_too_many_columns_are_refused_before_any_cell_is_read(read, separator, monkeypatch):
     monkeypatch.delattr("rbfront.files.text_files.find_separator")
-    with pytest.raises(ValueError, match="50,000 columns, and the limit is 16,384"):
-        read("Title\n" + (separator.join(["1.5"] * 50_000) + "\n") * 3)
+    with pytest.raises(ValueError, match="120,000 columns, and the limit is 110,000"):
+        read("Title\n" + (separator.join(["1.5"] * 120_000) + "\n") * 3)
 
 
 @pytest.mark.parametrize("padded", [True, False], ids=["from a spreadsheet", "ragged"])

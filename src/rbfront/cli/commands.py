@@ -108,7 +108,8 @@ def fit(
     *,
     output: Annotated[Path, option("MODEL", "The JSON file to save.", "-o", "--output")],
     target: Annotated[
-        list[str] | None, option("COLUMN", "What to predict; by default the last. Repeatable.")
+        list[str] | None,
+        option("COLUMN", "What to predict; by default the last. Repeatable; also u* or u1..u9."),
     ] = None,
     ignore: Annotated[list[str] | None, option("COLUMN", "Leave it out. Repeatable.")] = None,
     task: Annotated[str | None, option("NAME", "regression or classification.")] = None,

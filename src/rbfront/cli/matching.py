@@ -84,8 +84,8 @@ def _ends_with_targets(model: Model, table: Table) -> bool:
         usual = np.nanmin([errors.get(f"{rows}_accuracy", 1) for rows in ("train", "validation")])
         are_classes = labels.isin(model.classes).mean() > 0.5
         return bool(are_classes and (labels == predicted).mean() >= usual - _SLACK - chance)
-    scale = model.network.scale
+    scale = model.network.target_scale
     usual = np.nanmax([errors["train_error"], errors["validation_error"]])
-    usual /= scale[0] if len(scale) == 1 else 1
+    usual /= scale[0] if model.has_own_units else 1
     misses = np.abs(actual.to_numpy(np.float64) - predicted.reshape(actual.shape)) / scale
     return bool(misses.mean() <= usual * (1 + 2 * chance) + _SLACK)

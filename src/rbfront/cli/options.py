@@ -59,6 +59,9 @@ class FitOptions:
     target_bounds: Annotated[
         str | None, option("LOW,HIGH", "Keep predictions within these; or auto, or none.")
     ] = None
+    basis: Annotated[
+        str | None, option("N", "Modes for many targets: auto, always, none, or N.")
+    ] = None
     outliers: Annotated[
         str | None, option("NAME", "auto sets aside codes and wild targets; or keep.")
     ] = None

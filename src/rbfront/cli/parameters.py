@@ -23,6 +23,11 @@ def estimator_parameters(options: FitOptions, settings: SearchOptions) -> dict[s
         parameters[name] = parameters[name].lower()
     if options.outliers is not None:
         parameters["outliers"] = options.outliers.lower()
+    if options.basis is not None:
+        basis = options.basis.lower()
+        parameters["basis"] = (
+            int(basis) if basis.isdecimal() else None if basis == "none" else basis
+        )
     if options.cv is not None:
         parameters["cv"] = _folds(parameters["cv"])
     if parameters.get("regularization", "auto") != "auto":

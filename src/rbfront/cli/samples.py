@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from rbfront.cli.categories import in_one_spelling
+from rbfront.cli.patterns import columns_named
 from rbfront.cli.tables import assign_roles, refuse_infinite, refuse_rows
 from rbfront.files import Table
 
 _NO_TARGET = "the target is missing. Fill it in or delete the row."
+_NO_TARGETS = "every target is missing. Fill one in or delete the row."
 # Up to this many distinct whole numbers are as likely to be codes as amounts.
 _FEW = 20
 
@@ -38,6 +40,7 @@ def take_samples(
     group: str | None,
 ) -> FitInputs:
     """Every column without another role is an input, but the last is the target if none is."""
+    targets, ignored = (columns_named(table, names) for names in (targets, ignored))
     roles = assign_roles(
         table, {"--target": targets, "--ignore": ignored, "--weight": [weight], "--group": [group]}
     )
@@ -72,8 +75,8 @@ def read_learnable(table: Table, names: Sequence[str]) -> pd.DataFrame:
 
 def read_amounts(table: Table, names: Sequence[str]) -> pd.DataFrame:
     amounts = table.frame(names, numbers=names).astype(np.float64)
-    for name in names:
-        refuse_rows(table, name, amounts[name].isna(), _NO_TARGET)
+    problem = _NO_TARGET if len(names) == 1 else _NO_TARGETS
+    refuse_rows(table, names[0], np.isnan(amounts.to_numpy()).all(axis=1), problem)
     refuse_infinite(table, amounts)
     return amounts
 

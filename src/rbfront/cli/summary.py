@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from rbfront.cli.terminal import WIDTH, counted, one_line, wrapped
+from rbfront.data.quantities import span_of
 from rbfront.forecast.memory import SeriesMemory
 from rbfront.forecast.saving import read_forecasting
 from rbfront.model.findings import guessing_in_words, outliers_in_words
@@ -40,10 +41,15 @@ def task_facts(
     inputs = [name if kind == "number" else f"{name} ({kind})" for name, kind in kinds.items()]
     return {
         "Task": "regression" if classes is None else "classification",
-        "Targets" if len(targets) > 1 else "Target": listed(targets),
+        "Targets" if len(targets) > 1 else "Target": _targets_in_words(targets),
         "Classes": listed(classes or ()),
         "Inputs": listed(inputs),
     }
+
+
+def _targets_in_words(targets: Sequence[str]) -> str:
+    many = len(targets) > _MOST_NAMES
+    return f"{span_of(targets)}, {len(targets):,} in all" if many else listed(targets)
 
 
 def forecasting_facts(memory: SeriesMemory) -> dict[str, str]:
@@ -70,7 +76,7 @@ def front_lines(model: Model, extra: Mapping[str, Sequence[float]] | None = None
     front = model.front
     columns = {
         "units": [str(member.n_units) for member in front],
-        "params": [str(member.network.core.n_params) for member in front],
+        "params": [str(member.network.n_params) for member in front],
     }
     for name, heading in _HEADINGS.items():
         values = [member.errors.get(name, math.nan) for member in front]
@@ -87,6 +93,7 @@ def front_lines(model: Model, extra: Mapping[str, Sequence[float]] | None = None
     notes = {
         "Errors": _legend(model),
         "Chosen": verdict(model),
+        "Basis": counted(len(model.network.scale), "mode") if model.network.basis else "",
         "Learned": Learned.of(model).line(),
         "Cells": outliers_in_words(model),
         "Caution": guessing_in_words(model),
@@ -112,7 +119,7 @@ def _telling_error(model: Model) -> str:
 
 
 def _errors_by_target(model: Model) -> dict[str, list[float]]:
-    if len(model.targets) == 1:
+    if len(model.judged) == 1:
         return {}
     error = _telling_error(model)
     names = {target: error_column(error, target, model.targets) for target in model.targets}
@@ -122,6 +129,9 @@ def _errors_by_target(model: Model) -> dict[str, list[float]]:
 def _legend(model: Model) -> str:
     if model.classes is not None:
         return "log loss, and the share of rows classified correctly"
+    if model.network.basis:
+        unit = "their units" if model.has_own_units else "each quantity's standard deviations"
+        return f"RMSE and the largest absolute error over all targets, in {unit}"
     if len(model.targets) > 1:
         return "RMSE in standard deviations; for a [target], in its own units"
     return "RMSE and the largest absolute error, in the target's units"

@@ -35,6 +35,8 @@ def refuse_rows(table: Table, column: str, faulty: np.ndarray | pd.Series, probl
 
 
 def refuse_infinite(table: Table, frame: pd.DataFrame) -> None:
-    for name, cells in frame.items():
-        if cells.dtype.kind == "f":
-            refuse_rows(table, str(name), np.isinf(cells), "the number is infinite. Correct it.")
+    floats = frame.select_dtypes("floating")
+    infinite = np.isinf(floats.to_numpy(np.float64))
+    for k in np.flatnonzero(infinite.any(axis=0)):
+        problem = "the number is infinite. Correct it."
+        refuse_rows(table, str(floats.columns[k]), infinite[:, k], problem)

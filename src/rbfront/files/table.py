@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -55,8 +56,14 @@ class Table:
         """Return the column of that name, else all that differ only in case or spacing."""
         if name in self._positions:
             return [name]
-        key = _loose(name)
-        return [column for column in self._positions if _loose(column) == key]
+        return list(self._by_loose_name.get(_loose(name), ()))
+
+    @cached_property
+    def _by_loose_name(self) -> dict[str, list[str]]:
+        columns: dict[str, list[str]] = {}
+        for column in self._positions:
+            columns.setdefault(_loose(column), []).append(column)
+        return columns
 
     def find(self, name: str) -> str:
         """Return the one column that `name` stands for."""

@@ -20,7 +20,7 @@ from rbfront.files.grid import blank, data_columns, data_rows, is_text
 from rbfront.files.layout import HEAD_RECORDS, extent, find_layout, is_word, usual_width
 from rbfront.files.separators import WHITESPACE, find_separator, split
 
-MOST_COLUMNS = 16_384  # As in a spreadsheet
+MOST_COLUMNS = 110_000  # The widest field, its inputs, and some to ignore
 
 # From 3.1 on, pandas rounds floats correctly by default and deprecates the option.
 _PANDAS = tuple(int(part) for part in pd.__version__.split(".")[:2])

@@ -6,6 +6,7 @@ from rbfront.lazy import lazy_names
 
 if TYPE_CHECKING:
     from rbfront.report.accuracy import plot_confusion, plot_predicted, plot_residuals
+    from rbfront.report.field import plot_field
     from rbfront.report.fit import plot_fit
     from rbfront.report.forecast import plot_forecast
     from rbfront.report.importance import plot_importance
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 __all__ = [
     "plot_confusion",
     "plot_convergence",
+    "plot_field",
     "plot_fit",
     "plot_forecast",
     "plot_front",
@@ -33,6 +35,7 @@ __all__ = [
 _HOMES = {
     "plot_confusion": "accuracy",
     "plot_convergence": "search",
+    "plot_field": "field",
     "plot_fit": "fit",
     "plot_forecast": "forecast",
     "plot_front": "search",

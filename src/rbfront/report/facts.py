@@ -32,6 +32,8 @@ class Input(NamedTuple):
 
 def scores(rows: JudgedRows) -> list[Score]:
     model, found = rows.model, []
+    if model.network.basis:
+        return [_field_score(rows)]
     for k, target in enumerate(model.targets):
         given = baseline = math.nan
         if n_rows := int(rows.known(k).sum()):
@@ -46,6 +48,18 @@ def scores(rows: JudgedRows) -> list[Score]:
         validation = model.member.errors.get(error_column(measure, target, model.targets), math.nan)
         found.append(Score(target, validation, given, baseline, n_rows))
     return found
+
+
+def _field_score(rows: JudgedRows) -> Score:
+    model, known = rows.model, ~np.isnan(rows.actual)
+    unit = 1.0 if model.has_own_units else model.network.target_scale
+    means = np.nansum(rows.actual, axis=0) / np.maximum(known.sum(axis=0), 1)
+    given, baseline = (
+        root_mean_square(((rows.actual - guess) / unit)[known]) if known.any() else math.nan
+        for guess in (rows.predicted, means)
+    )
+    n_rows = int(known.any(axis=1).sum())
+    return Score(model.judged[0], model.member.validation_error, given, baseline, n_rows)
 
 
 def inputs(rows: JudgedRows) -> list[Input]:

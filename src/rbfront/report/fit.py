@@ -32,7 +32,8 @@ def plot_fit(
     value in `at`, or else at their median or commonest category in X. Each row is then moved
     onto that slice: it is drawn at the slice's prediction plus its own residual.
     """
-    return draw_fit(Slice.of(JudgedRows.of(model, X, y), inputs, at), target, ax)
+    rows, target = JudgedRows.of(model, X, y).narrowed(target)
+    return draw_fit(Slice.of(rows, inputs, at), target, ax)
 
 
 def draw_fit(cut: Slice, target: Key, ax: Axes | None) -> Axes:

@@ -10,6 +10,7 @@ from rbfront.report.rows import JudgedRows, Key, root_mean_square
 from rbfront.report.text import label, name_ticks, short
 
 _MOST_ROWS, _SHUFFLES, _MOST_BARS = 2000, 5, 20
+_MOST_CELLS = 600_000
 
 
 def plot_importance(
@@ -27,18 +28,18 @@ def importance(rows: JudgedRows, target: Key | None = None) -> tuple[np.ndarray,
     """Return each column's importance as (shuffles, columns), and the name of the measure."""
     model, network = rows.model, rows.model.network
     classifying = model.classes is not None
-    ks = list(range(len(model.targets))) if target is None else [rows.numeric_target(target)]
+    ks = np.arange(len(model.targets)) if target is None else [rows.numeric_target(target)]
     actual = rows.actual[:, ks]
     known = np.flatnonzero((actual < (rows.n_classes() if classifying else np.inf)).all(axis=1))
     pool = known if len(known) else np.arange(len(rows))
-    some = pool[thinned(len(pool), _MOST_ROWS)]
+    some = pool[thinned(len(pool), min(_MOST_ROWS, 20 + _MOST_CELLS // len(model.targets)))]
     raw, actual = rows.raw[some].astype(np.float64), actual[some]
     usual = rows.outputs(raw)
 
     def error(outputs: np.ndarray) -> float:
         if not classifying:
             misses = outputs[:, ks] - (actual if len(known) else usual[:, ks])
-            return root_mean_square(misses / (network.scale if len(ks) > 1 else 1))
+            return root_mean_square(misses / (network.target_scale if len(ks) > 1 else 1))
         if not len(known):
             return float(np.abs(outputs - usual).sum(axis=1).mean() / 2)
         chances = np.take_along_axis(outputs, actual.astype(int), axis=1)

@@ -20,6 +20,7 @@ from rbfront.model.writing import PathLike, write_text
 from rbfront.report import facts
 from rbfront.report.accuracy import draw_confusion, draw_predicted, draw_residuals
 from rbfront.report.canvas import GREY, INK
+from rbfront.report.field import draw_field
 from rbfront.report.fit import draw_fit
 from rbfront.report.forecast import SeenSeries, draw_forecast, is_forecaster
 from rbfront.report.importance import draw_importance, importance
@@ -69,7 +70,7 @@ def render_report(model: Any, X: Any, y: Any = None) -> str:
         pictures = _pictures(rows) | {"forecast": past and _forecast_picture(past)}
         pictures["warps"] = _warps_picture(rows)
     validated = [member for member in model.front if not math.isnan(member.validation_error)]
-    small = model.network.core.n_params <= _MOST_FORMULA_PARAMS
+    small = model.network.n_params <= _MOST_FORMULA_PARAMS
     return _template().render(
         model=model,
         classifying=model.classes is not None,
@@ -115,8 +116,12 @@ def _warps_picture(rows: JudgedRows) -> Picture | None:
 
 def _pictures(rows: JudgedRows) -> dict[str, Any]:
     model, classifying = rows.model, rows.model.classes is not None
-    accuracy, shapes = [], []
-    for k, name in enumerate(model.targets[:_MOST_DRAWN_TARGETS]):
+    accuracy, shapes, whole = [], [], rows
+    if basis := model.network.basis:  # A field is drawn whole, and then where it varies most.
+        if not np.isnan(rows.actual).all():
+            accuracy.append(_picture(partial(draw_field, rows), "Two rows", (_FULL[0], 3.6)))
+        rows, _ = rows.narrowed(int((rows.predicted / basis.scale).std(axis=0).argmax()))
+    for k, name in enumerate(rows.model.targets[:_MOST_DRAWN_TARGETS]):
         if not rows.known(k).any():
             continue
         if classifying:
@@ -129,7 +134,7 @@ def _pictures(rows: JudgedRows) -> dict[str, Any]:
                 _picture(partial(draw_residuals, rows, k), f"Errors in {name}"),
             ]
 
-    spans, (rises, measure) = drawable(rows), importance(rows)
+    spans, (rises, measure) = drawable(rows), importance(whole)
     ranking = cut = None
     if len(spans) > 1 and rises.any():
         size = _FULL[0], 0.8 + 0.26 * min(len(model.columns), 20)
@@ -140,7 +145,7 @@ def _pictures(rows: JudgedRows) -> dict[str, Any]:
         if classifying:
             shapes.append(_picture(partial(draw_regions, cut), "The predicted class", _FULL))
         else:
-            for k, name in enumerate(model.targets[:_MOST_DRAWN_TARGETS]):
+            for k, name in enumerate(rows.model.targets[:_MOST_DRAWN_TARGETS]):
                 shapes.append(_picture(partial(draw_fit, cut, k), f"Predicted {name}", _FULL))
     front = _picture(partial(plot_front, model), "Error against size", (_FULL[0], 3.4))
     return {"accuracy": accuracy, "ranking": ranking, "cut": cut, "shapes": shapes, "front": front}

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from rbfront.data.cells import as_numbers, by_cell, category_name, distinct
+from rbfront.data.cells import by_cell, category_name, distinct
 from rbfront.data.inputs import raw_numbers
+from rbfront.data.matching import few_of
 from rbfront.data.tables import as_table
-from rbfront.data.targets import as_targets, matched_targets
+from rbfront.data.targets import as_targets, as_values, matched_targets
 from rbfront.forecast.forecaster import RBFForecaster
 from rbfront.model.model import Model
 from rbfront.network.fences import fenced
@@ -40,7 +41,7 @@ def position(key: Key, names: Sequence[str], noun: str) -> int:
         return names.index(key)
     if isinstance(key, int | np.integer) and 0 <= key < len(names):
         return int(key)
-    raise ValueError(f"The model has no {noun} {key!r}. Its {noun}s: {list(names)}.")
+    raise ValueError(f"The model has no {noun} {key!r}. Its {noun}s: {few_of(names)}.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,7 @@ class JudgedRows:
             return cls(model, raw, np.full((len(raw), len(model.targets)), np.nan), labels)
         table = pd.DataFrame(matched_targets(as_targets(y, raw), model.targets))
         if model.classes is None:
-            actual = np.column_stack([as_numbers(cells, "y") for _, cells in table.items()])
+            actual = as_values(table)
             return cls(model, raw, np.where(np.isfinite(actual), actual, np.nan))
         positions, values = distinct(table.iloc[:, 0])
         names = [category_name(value) for value in values]
@@ -77,6 +78,13 @@ class JudgedRows:
 
     def take(self, rows: np.ndarray) -> "JudgedRows":
         return replace(self, raw=self.raw[rows], actual=self.actual[rows])
+
+    def narrowed(self, target: Key) -> tuple["JudgedRows", Key]:
+        """The rows with only this target of a field, and what it is then called."""
+        if not self.model.network.basis:
+            return self, target
+        k = self.numeric_target(target)
+        return JudgedRows(self.model.narrowed(k), self.raw, self.actual[:, [k]]), 0
 
     def outputs(self, raw: np.ndarray) -> np.ndarray:
         """(rows, targets or classes)."""

@@ -21,13 +21,15 @@ def plot_front(model: Any, *, target: Key | None = None, ax: Axes | None = None)
     chooses the size, unless `target` names one of them.
     """
     model = model_of(model)
-    table, targets = model.front.to_frame(), model.targets
+    table, targets = model.front.to_frame(), model.judged
     train, validation = "train_error", "validation_error"
     doubt = table["validation_se"].to_numpy()
     if model.classes is not None:
         measure = "Log loss"
-    elif target is None and len(targets) > 1:
+    elif target is None and not model.has_own_units:
         measure = "RMSE of the standardised targets"
+    elif target is not None and model.network.basis:
+        raise ValueError("A field has one error for all its targets. Leave out target.")
     else:
         name = targets[position(target or 0, targets, "target")]
         measure = f"RMSE of {short(name)}"

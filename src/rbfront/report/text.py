@@ -37,12 +37,14 @@ def label(axis: Axis, text: str) -> None:
     write(axis.set_label_text(""), text)
 
 
-def name_ticks(axis: Axis, names: Sequence[str], **style: Any) -> None:
-    """Put the names at 0, 1, 2 and so on."""
+def name_ticks(axis: Axis, names: Sequence[str], at: Any = None, **style: Any) -> None:
+    """Put the names `at` these places, or else at 0, 1, 2 and so on."""
     names = [one_line(short(name, 28)) for name in names]
     if axis.axis_name == "x" and len(names) * max(map(len, names)) > 40:  # type: ignore[attr-defined]
         style |= {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    axis.set_ticks(range(len(names)), names, **_literal("".join(names)), **style)
+    axis.set_ticks(
+        range(len(names)) if at is None else at, names, **_literal("".join(names)), **style
+    )
 
 
 def legend(ax: Axes, entries: Sequence[tuple[Artist, str]]) -> None:

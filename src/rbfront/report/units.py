@@ -79,8 +79,9 @@ def _half_height(roughness: float) -> float:
 
 def _strongest(cut: Slice, nearness: np.ndarray, outputs: list[int]) -> tuple[np.ndarray, str]:
     """The units that weigh most on the slice, and a caption. Of units all alike, a few will do."""
-    core = cut.rows.model.network.core
-    strength = nearness * np.abs(core.weights[:, outputs]).max(axis=1)
+    core, basis = cut.rows.model.network.core, cut.rows.model.network.basis
+    weights = core.weights @ basis.modes if basis else core.weights
+    strength = nearness * np.abs(weights[:, outputs]).max(axis=1)
     alike = len(core.radii) < core.n_units
     most = _MOST_UNITS if cut.is_whole and not alike else _MOST_UNITS // 4
     units = np.sort(np.argsort(-strength)[:most])

@@ -60,6 +60,7 @@ def panels_of(rows: JudgedRows, marked: bool = True) -> list[Panel]:
     spans = [span for span in drawable(rows).values() if span.is_read and not span.categorical]
     inputs = sorted((_input(rows, span) for span in spans), key=lambda panel: panel.is_straight)
     targets = rows.model.targets[:_MOST_TARGETS] if rows.model.classes is None else ()
+    targets = () if rows.model.network.basis else targets  # A basis is straight.
     panels = inputs[:_MOST_INPUTS] + [_target(rows, k) for k in range(len(targets))]
     return [panel._replace(marks=panel.marks[:0]) if not marked else panel for panel in panels]
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rbfront.data.dataset import Dataset
+from rbfront.data.matching import few_of
 from rbfront.errors import ParameterError
 from rbfront.training.settings import Settings
 
@@ -86,7 +87,7 @@ def by_position(
     names, found = [*inputs, *targets], {}
     for key, value in given.items():
         if key not in (names if isinstance(key, str) else range(len(inputs))):
-            others = f", or a target: {list(targets)}" * bool(targets)
+            others = f", or a target: {few_of(targets)}" * bool(targets)
             raise _refusal(
                 f"${parameter} has the key {key!r}. It takes the name or position of an input: "
                 f"{list(inputs[:40])}{others}."
