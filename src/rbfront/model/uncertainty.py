@@ -71,7 +71,7 @@ def _spread_of_field(
     std, normal_share = np.zeros((2, len(raw), network.n_targets))
     for rows in row_chunks(len(raw), min(1024, 1 + _MOST_CELLS // network.n_targets)):
         places = _places(network, posterior, raw[rows])
-        sums = (network.predict(raw[rows]) / network.basis.scale).T
+        sums = (network.predict(raw[rows]).reshape(std[rows].shape) / network.basis.scale).T
         level = calibration.log_level(places, sums)
         function, noise = calibration.variances(posterior.variance(places), level)
         std[rows] = np.sqrt(function + noise * include_noise).T

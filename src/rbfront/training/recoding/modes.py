@@ -67,6 +67,11 @@ class Modes(NamedTuple):
         return math.sqrt(len(self.axes) / len(self.mean))
 
 
+def tamed(squares: np.ndarray) -> np.ndarray:
+    """Weights under which no row's squared error counts for more than the median one's."""
+    return 1 / np.maximum(squares / (np.median(squares) + 1e-300), 1)
+
+
 def modes_worth_keeping(problem: Problem, outside: float, clock: Clock) -> int:
     """The fewest modes that do as well as any number, by a dense network's leave-one-out error.
 
@@ -79,9 +84,11 @@ def modes_worth_keeping(problem: Problem, outside: float, clock: Clock) -> int:
         evaluation = pilot.best.evaluation
         rows = samples.take(evaluation.likelihood.rows.ravel())
         energies, misses = (
-            rows.mean(dct(part, axis=0, norm="ortho") ** 2)
-            for part in (rows.targets, evaluation.left_out())
+            dct(part, axis=0, norm="ortho") ** 2 for part in (rows.targets, evaluation.left_out())
         )
+        # Left out, a few rows in the corners would make the faint modes seem unpredictable.
+        shares = tamed(misses.sum(axis=0))
+        energies, misses = rows.mean(energies * shares), rows.mean(misses * shares)
         slack = _TOLERANCE * (np.minimum(misses, energies).sum() + outside * len(energies))
     dropped = np.append(np.cumsum(energies[:0:-1])[::-1], 0)
     errors = np.cumsum(misses) + dropped

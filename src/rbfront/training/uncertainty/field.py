@@ -7,6 +7,7 @@ import numpy as np
 from rbfront.model.front import Member
 from rbfront.model.intervals import FieldCalibration
 from rbfront.training.recoding.field import Field
+from rbfront.training.recoding.modes import tamed
 from rbfront.training.uncertainty.calibrating import HeldOut, calibrate
 
 _CELLS_CALIBRATED, _MOST_DIRECTIONS = 3000, 32
@@ -100,10 +101,7 @@ class HeldOutCells:
         return misses
 
     def _shapes(self, misses: np.ndarray) -> np.ndarray:
-        """Rows whose squares sum to each target's typical error. No row counts for much more
-        than the usual one, since the worst few would otherwise draw the whole pattern.
-        """
-        squares = np.vecdot(misses, misses) / self._known.sum(axis=1)
-        weights = self._rows.weights / np.maximum(squares / (np.median(squares) + 1e-300), 1)
+        """Rows whose squares sum to each target's typical error, which the worst few do not set."""
+        weights = self._rows.weights * tamed(np.vecdot(misses, misses) / self._known.sum(axis=1))
         totals = np.maximum(self._rows.weights @ self._known, 1e-300)
         return misses * np.sqrt(weights)[:, None] / np.sqrt(totals)
