@@ -21,6 +21,7 @@ from rbfront.files.layout import HEAD_RECORDS, extent, find_layout, is_word, usu
 from rbfront.files.separators import WHITESPACE, find_separator, split
 
 MOST_COLUMNS = 110_000  # The widest field, its inputs, and some to ignore
+_LONG_LINE, _MOST_LONG_LINES = 30_000, 12
 
 # From 3.1 on, pandas rounds floats correctly by default and deprecates the option.
 _PANDAS = tuple(int(part) for part in pd.__version__.split(".")[:2])
@@ -66,10 +67,14 @@ class TextGrid:
         with self._open(skip=0) as stream:
             lines = [_without_nul(line) for line in islice(stream, HEAD_RECORDS)]
         _refuse_too_wide(lines)
+        # A few rows of thousands of cells tell as much as many, and each takes long to examine.
+        long = [k for k, line in enumerate(lines) if len(line) > _LONG_LINE]
+        n_head = long[_MOST_LONG_LINES] if len(long) > _MOST_LONG_LINES else HEAD_RECORDS
+        lines = lines[:n_head]
         self._separator = separator or find_separator(lines, decimal)
         with self._open(skip=0) as stream:
             reader = split(stream, self._separator)
-            numbered = [(cells, reader.line_num) for cells in islice(reader, HEAD_RECORDS)]
+            numbered = [(cells, reader.line_num) for cells in islice(reader, n_head)]
         head = [cells for cells, _ in numbered]
         self._aligned = self._separator == WHITESPACE
         if self._aligned and len(head) == len(lines):
@@ -77,7 +82,7 @@ class TextGrid:
         self.layout = find_layout(head, header, aligned=self._aligned)
         self._skip = numbered[self.layout.start - 1][1] if self.layout.start else 0
         body = [cells for cells in head[self.layout.start :] if extent(cells)]
-        if not body and len(head) < HEAD_RECORDS:
+        if not body and len(head) < n_head:
             raise ValueError("it has no rows of data.")
         self.decimal = DecimalMark.of(chain.from_iterable(body), decimal, self._separator)
 
