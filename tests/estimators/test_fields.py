@@ -109,8 +109,13 @@ def test_quantities_of_different_sizes_are_fitted_alike():
 def test_runs_that_stop_early_still_count():
     X, Y = decays(30, 2, TIMES[::5])
     Y[np.arange(60) > np.random.default_rng(0).integers(5, 80, (30, 1))] = np.nan
-    model = RBFRegressor(random_state=0, max_units=30, cv=2).fit(X, Y)
+    model = RBFRegressor(random_state=0, max_units=5, cv=2, effort=0.1).fit(X, Y)
     assert rmse(model.predict(X_NEW), Y_NEW[:, ::5]) < 0.02 * Y_NEW.std(axis=0).mean()
+
+
+def test_a_constant_field_is_its_mean():
+    model = RBFRegressor(**QUICK).fit(X, np.tile(Y[0], (40, 1)))
+    assert_allclose(model.predict_interval(X_NEW[:1]), [Y[:1]] * 2)
 
 
 def test_exact_rows_are_passed_through():

@@ -39,7 +39,9 @@ class Modes(NamedTuple):
         energies, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
         rank = min(int((energies > _ROUNDING * energies[-1] + 1e-300).sum()), most)
         axes = vectors.T[::-1][:rank].copy()
-        if wide and rank:
+        if not rank:
+            axes = np.zeros((0, len(mean)))
+        elif wide:
             axes = axes / np.sqrt(energies[::-1][:rank, None]) @ centred
             root = np.linalg.cholesky(axes @ axes.T)  # The faintest have lost their right angles.
             axes = solve_triangular(root, np.eye(rank), lower=True) @ axes
