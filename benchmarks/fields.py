@@ -1,14 +1,20 @@
 """Curves and fields from 80 runs, against PCA with kriging on each mode.
 
-The peer keeps however many of its first 30 modes give the least test error, which flatters it.
+The peers are SMT's kriging and scikit-learn's Gaussian process with a Matérn 5/2 kernel.
+Each keeps however many of its first 30 modes give the least test error, which flatters it.
 Errors are test RMSE over the field's root mean square deviation.
 """
 
 import argparse
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process.kernels import ConstantKernel, Matern, WhiteKernel
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from benchmarks.field_problems import REPORTED
 from benchmarks.tables import RESULTS, geometric_mean, print_table, store, timed
@@ -22,19 +28,31 @@ def error(predicted: np.ndarray, actual: np.ndarray) -> float:
     return float(np.sqrt(((predicted - actual) ** 2).mean() / actual.var(axis=0).mean()))
 
 
-def kriging_error(X: np.ndarray, Y: np.ndarray, X_test: np.ndarray, Y_test: np.ndarray) -> float:
+def kriging(X: np.ndarray, y: np.ndarray, X_test: np.ndarray) -> np.ndarray:
     from smt.surrogate_models import KRG
 
+    model = KRG(n_start=1, print_global=False)
+    model.set_training_values(X, y)
+    model.train()
+    return model.predict_values(X_test).ravel()
+
+
+def process(X: np.ndarray, y: np.ndarray, X_test: np.ndarray) -> np.ndarray:
+    kernel = ConstantKernel() * Matern(np.ones(X.shape[1]), nu=2.5) + WhiteKernel(1e-3, (1e-10, 10))
+    model = make_pipeline(StandardScaler(), GaussianProcessRegressor(kernel, normalize_y=True))
+    return model.fit(X, y).predict(X_test)
+
+
+def peer_error(
+    peer: Callable, X: np.ndarray, Y: np.ndarray, X_test: np.ndarray, Y_test: np.ndarray
+) -> float:
     mean = Y.mean(axis=0)
     scores, lengths, modes = np.linalg.svd(Y - mean, full_matrices=False)
     predicted, errors = mean, []
     for score, mode in zip((scores * lengths).T[:PEER_MODES], modes, strict=False):
-        kriging = KRG(n_start=1, print_global=False)
-        kriging.set_training_values(X, score)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            kriging.train()
-        predicted = predicted + kriging.predict_values(X_test) * mode
+            predicted = predicted + np.outer(peer(X, score, X_test), mode)
         errors.append(error(predicted, Y_test))
     return min(errors)
 
@@ -45,7 +63,7 @@ def measure_accuracy() -> None:
         for seed in SEEDS:
             X, Y = simulator.runs(RUNS, OUTPUTS, seed)
             model, seconds = timed(RBFRegressor(random_state=seed).fit, X, Y)
-            peer, peer_seconds = timed(kriging_error, X, Y, X_test, Y_test)
+            peer, peer_seconds = timed(peer_error, kriging, X, Y, X_test, Y_test)
             lower, upper = model.predict_interval(X_test, 0.9)
             row = {
                 "problem": name,
@@ -57,6 +75,7 @@ def measure_accuracy() -> None:
                 "coverage": np.mean((lower <= Y_test) & (Y_test <= upper)),
                 "seconds": seconds,
                 "kriging_seconds": peer_seconds,
+                "process": peer_error(process, X, Y, X_test, Y_test),
             }
             store(ACCURACY, row, ["problem", "seed"])
 
@@ -84,7 +103,8 @@ def main() -> None:
         measure_accuracy()
         measure_speed()
     accuracy, speed = pd.read_csv(ACCURACY), pd.read_csv(SPEED)
-    print_table("Error", means(accuracy.assign(ratio=accuracy["error"] / accuracy["kriging"])))
+    ratios = {f"over_{peer}": accuracy["error"] / accuracy[peer] for peer in ("kriging", "process")}
+    print_table("Error", means(accuracy.assign(**ratios)))
     print_table("Time", means(speed.assign(ratio=speed["seconds_10000"] / speed["seconds_100"])))
 
 
