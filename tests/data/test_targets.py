@@ -158,8 +158,14 @@ def test_any_spelling_of_numbers_is_the_same_target():
         (with_cell(y, 1.7e308), "huge in row 4"),
         (with_cell(y, "high"), "row 4 holds 'high'.*RBFClassifier"),
         (pd.Series(with_cell(y, np.nan), index=range(100, 130)), "row 104"),
-        (pd.DataFrame({"p": y, "q": with_cell(y, np.nan)}), "'q' is missing.* row 4"),
-        (pl.DataFrame({"p": y, "q": with_cell(y.tolist(), None)}), "'q' is missing.* row 4"),
+        (
+            pd.DataFrame({"p": with_cell(y, np.nan), "q": with_cell(y, np.nan)}),
+            "Every target is missing.* row 4",
+        ),
+        (
+            pl.DataFrame({"p": with_cell(y, np.nan), "q": with_cell(y.tolist(), None)}),
+            "Every target is missing.* row 4",
+        ),
         (np.full(30, np.nan), "row 0 and 29 more"),
         (pd.DataFrame(X, columns=["p", "p"]), "several columns named 'p'"),
         (pd.date_range("2024-01-01", periods=30), "must hold numbers"),

@@ -7,7 +7,7 @@ from estimators.quick import hill_samples, regressor
     ("shape", "n_targets", "params", "cause"),
     [
         ((20, 5001), 1, {}, "5,001 inputs, and the limit is 5,000"),
-        ((20, 2), 257, {}, "257 targets, and the limit is 256"),
+        ((20, 2), 257, {"basis": None}, "257 targets without a basis, and the limit is 256"),
         ((3000, 2), 1, {"max_units": 2001}, "2,001 units, and the limit is 2,000"),
         ((2001, 2), 1, {"noise": 0, "max_units": None}, "2,001 exact rows, and the limit is 2,000"),
     ],
