@@ -95,8 +95,8 @@ def _check_member(member: Member, model: Model) -> None:
         for target in calibration:
             _check_calibration(target, len(posterior.points))
             if isinstance(target, FieldCalibration):
-                shapes = target.root.shape[1:], target.outside.shape
-                require(shapes == ((n_outputs,), (n_targets,)), "a calibration is misshapen")
+                widths = target.root.shape[1:], target.outside.shape
+                require(widths == ((n_outputs,), (n_targets,)), "a calibration is misshapen")
                 require(_within(0, 1e100, abs(target.root), target.outside), _USABLE)
 
 

@@ -132,7 +132,7 @@ def _model_from(saved: schema.SavedModel) -> Model:
     features = _features_from(saved.features)
     fences = tuple(Fence(*fence) for fence in saved.fences)
     classes = None if saved.classes is None else classes_from(saved.classes)
-    basis = saved.basis and Basis(saved.basis.mean, saved.basis.modes, saved.basis.scale)
+    basis = Basis(*astuple(saved.basis)[:3]) if saved.basis else None
     n_outputs = len(basis.modes if basis else saved.targets if classes is None else classes)
     bounds = tuple(Bounds.of(*ends) for ends in saved.bounds)
 

@@ -30,7 +30,8 @@ def completed(cells: np.ndarray, problem: Problem, clock: Clock) -> np.ndarray:
     mean = np.nansum(cells, axis=0) / np.maximum((~np.isnan(cells)).sum(axis=0), 1)
     cells, inputs = cells - mean, problem.samples.inputs
     some = cells[:_PILOT_ROWS, :: math.ceil(cells.shape[1] / _PILOT_TARGETS)]
-    filled, covariance = np.nan_to_num(some), _unrelated
+    filled = np.nan_to_num(some)
+    covariance: RowCovariance = _unrelated
     for _ in range(_PILOTS):  # Each learns from better guesses than the last.
         covariance = _learned(filled, problem, clock) or covariance
         filled = _filled(some, inputs, covariance, 0)

@@ -53,8 +53,8 @@ class Field:
         count, held_out = len(self._modes.axes), rows[fold.held_out]
         cells = self._completed(rows[fold.training])
         modes = Modes.of(cells, count).first(count)
-        parts = (modes.coefficients(part).T for part in (cells, self._cells[held_out]))
-        view = Projected(*parts, self._outside(modes, held_out))
+        own, judged = (modes.coefficients(part).T for part in (cells, self._cells[held_out]))
+        view = Projected(own, judged, self._outside(modes, held_out))
         self.folds.append((held_out, view, modes.basis(self._offset, self._scale)))
         return view
 

@@ -41,11 +41,11 @@ class Gaps:
         judged = rows[fold.held_out] if fold else rows
         training = self._filled(rows[fold.training]) if fold else self.data.y[rows]
         donors = np.tile(np.arange(len(judged)), (self.known.shape[1], 1))
-        for own, known in zip(donors, self.known[judged].T, strict=True):
+        for places, known in zip(donors, self.known[judged].T, strict=True):
             if known.any():  # In turn, so that each known cell counts about equally
-                own[~known] = np.resize(own[known], (~known).sum())
-        scaled = (((y - scaler.offset) / scaler.scale).T for y in (training, self.data.y[judged]))
-        return Filled(*scaled, donors)
+                places[~known] = np.resize(places[known], (~known).sum())
+        own, wanted = ((y - scaler.offset) / scaler.scale for y in (training, self.data.y[judged]))
+        return Filled(own.T, wanted.T, donors)
 
     def restored(self, front: Front) -> Front:
         return front

@@ -30,7 +30,7 @@ class Pilot(NamedTuple):
             return None
         learner = Learner(samples, replace(hints, exact=False), clock)
         glance = learner.glance()
-        return glance and cls(learner, learner.warped(learner.widened(glance)))
+        return cls(learner, learner.warped(learner.widened(glance))) if glance else None
 
 
 def pilot_problem(

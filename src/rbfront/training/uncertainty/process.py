@@ -120,7 +120,7 @@ class Summary:
         shares = None
         if self._known is not None:
             shares = np.array([np.bincount(owners, weights * k) for k in self._known[:, kept]])
-            shares /= totals
+            shares = shares / totals
             shares[~shares.any(axis=1), 0] = 1e-9  # A posterior needs a point.
         return Posterior(self._process.kernel, points, self._process.noise / totals, shares)
 
