@@ -45,6 +45,8 @@ class FitOptions:
     ] = None
     min_units: Annotated[int | None, option("N", "The smallest size on the front.")] = None
     max_units: Annotated[int | None, option("N", "The largest size on the front.")] = None
+    max_params: Annotated[int | None, option("N", "The most numbers a network may store.")] = None
+    loss: Annotated[str | None, option("NAME", "auto, or worst to fit the largest error.")] = None
     regularization: Annotated[
         str | None, option("X", "auto, or a strength; 0 turns off every prior.")
     ] = None
@@ -99,6 +101,25 @@ class SearchOptions:
     size_penalty: Annotated[float | None, option("X", "de: the cost of size.")] = None
     spread: Annotated[float | None, option("X", "newrb: the units' width, as in MATLAB.")] = None
     goal: Annotated[float | None, option("X", "newrb: the mean squared error to stop at.")] = None
+
+
+@dataclass(frozen=True)
+class ErrorOptions:
+    """Ways to pick a saved network by its error, named as the criteria of `select`."""
+
+    largest_error: Annotated[
+        list[float] | None, option("X", "Use the smallest network within this worst case.")
+    ] = None
+    max_error: Annotated[
+        list[float] | None, option("X", "The same for the RMSE. For the worst: --largest-error.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class SelectOptions(ErrorOptions):
+    max_params: Annotated[
+        int | None, option("N", "Use the best network that stores at most N numbers.")
+    ] = None
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from rbfront.forecast.saving import read_forecasting
 from rbfront.model.findings import guessing_in_words, outliers_in_words
 from rbfront.model.front import error_column
 from rbfront.model.model import Model
+from rbfront.model.selecting import largest_errors
 from rbfront.report.learned import Learned
 
 _MARK = "  <- chosen"
@@ -70,7 +71,7 @@ def front_lines(model: Model, extra: Mapping[str, Sequence[float]] | None = None
     front = model.front
     columns = {
         "units": [str(member.n_units) for member in front],
-        "params": [str(member.network.core.n_params) for member in front],
+        "params": [str(member.n_params) for member in front],
     }
     for name, heading in _HEADINGS.items():
         values = [member.errors.get(name, math.nan) for member in front]
@@ -95,12 +96,17 @@ def front_lines(model: Model, extra: Mapping[str, Sequence[float]] | None = None
 
 
 def verdict(model: Model) -> str:
-    """The chosen size and its error."""
+    """The chosen size and its typical and largest errors."""
     front, error = model.front, _telling_error(model)
     chosen = front.sizes.index(front.chosen)
     own = [f"{errors[chosen]:.4g} for {name}" for name, errors in _errors_by_target(model).items()]
     measure = "RMSE" if model.classes is None else "log loss"
     size, amount = counted(front.chosen, "unit"), listed(own) or f"{model.member.errors[error]:.4g}"
+    if model.classes is None and "largest_error" in model.member.errors:
+        largest = [f"{value:.4g}" for value in largest_errors(model.member, model.targets)]
+        if own:
+            largest = [f"{v} for {name}" for v, name in zip(largest, model.targets, strict=True)]
+        amount += f"{';' * bool(own)} and largest error {listed(largest)}"
     caveat = " This is only the best so far: the search was cut short." * model.cut_short
     if error == "validation_error":
         return f"{size}, with validation {measure} {amount}.{caveat}"

@@ -1,17 +1,15 @@
-"""The front: the best network of each size, its errors, and the ways to pick one."""
+"""The front: the best network of each size, and its errors."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 
-import numpy as np
 import pandas as pd
 
 from rbfront.model.ball_intervals import BallCalibration
 from rbfront.model.intervals import Calibration
 from rbfront.model.posterior import Posterior
 from rbfront.network import Predictor
+from rbfront.network.storage import stored_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +23,10 @@ class Member:
     @property
     def n_units(self) -> int:
         return self.network.n_units
+
+    @property
+    def n_params(self) -> int:
+        return stored_numbers(self.network)
 
     @property
     def validation_error(self) -> float:
@@ -63,7 +65,7 @@ class Front:
         return pd.DataFrame(
             {
                 "n_units": member.n_units,
-                "n_params": member.network.core.n_params,
+                "n_params": member.n_params,
                 **member.errors,
                 "chosen": member.n_units == self.chosen,
             }
@@ -75,40 +77,6 @@ class Front:
             if member.n_units == n_units:
                 return member
         raise ValueError(f"The front has no network of {n_units!r} units. Its sizes: {self.sizes}.")
-
-    def best_within(self, max_units: int) -> Member:
-        """The lowest validation error among networks of at most this size."""
-        if not isinstance(max_units, Integral):
-            raise ValueError(f"max_units must be a whole number; got {max_units!r}.")
-        validated = self._validated()
-        affordable = [member for member in validated if member.n_units <= max_units]
-        if not affordable:
-            raise ValueError(
-                f"max_units={max_units} excludes every validated network: the smallest has "
-                f"{validated[0].n_units} units."
-            )
-        return min(affordable, key=lambda member: member.validation_error)
-
-    def smallest_within(self, max_error: float | Sequence[float], targets: Sequence[str]) -> Member:
-        """The smallest network whose validation error meets the bound for every target."""
-        names = [error_column("validation_error", target, targets) for target in targets]
-        bounds = np.atleast_1d(max_error)
-        if bounds.dtype.kind not in "iuf" or bounds.shape not in ((1,), (len(names),)):
-            raise ValueError(f"max_error needs one number for each target: {list(targets)}.")
-        validated = self._validated()
-        errors = np.array([[member.errors[name] for name in names] for member in validated])
-        if (meeting := (errors <= bounds).all(axis=1)).any():
-            return validated[meeting.argmax()]
-        best = ", ".join(f"{error:.4g}" for error in errors.min(axis=0))
-        raise ValueError(f"No network validates within max_error={max_error}. The best is {best}.")
-
-    def _validated(self) -> list[Member]:
-        if validated := [m for m in self.members if not math.isnan(m.validation_error)]:
-            return validated
-        raise ValueError(
-            "This front has no validation errors. Fit with a cv, such as cv=5, or select by "
-            f"validation=(X, y) or by n_units, one of {self.sizes}."
-        )
 
 
 def error_column(error: str, target: str, targets: Sequence[str]) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rbfront.model.front import error_column
+from rbfront.model.selecting import largest_errors
 from rbfront.report.rows import JudgedRows, root_mean_square
 
 _MOST_LISTED_CATEGORIES = 8
@@ -20,6 +21,8 @@ class Score(NamedTuple):
     given: float  # On the caller's rows
     baseline: float  # Of always answering those rows' mean, or their commonest class
     n_rows: int  # That have a value of this target
+    largest: float  # The worst case that the model states
+    largest_given: float
 
 
 class Input(NamedTuple):
@@ -32,19 +35,21 @@ class Input(NamedTuple):
 
 def scores(rows: JudgedRows) -> list[Score]:
     model, found = rows.model, []
+    largest = largest_errors(model.member, model.targets)
     for k, target in enumerate(model.targets):
-        given = baseline = math.nan
+        given = baseline = largest_given = math.nan
         if n_rows := int(rows.known(k).sum()):
             actual, predicted = rows.pairs(k)
             if model.classes is None:
                 given = root_mean_square(actual - predicted)
+                largest_given = float(abs(actual - predicted).max())
                 baseline = root_mean_square(actual - actual.mean())
             else:
                 given = float(np.mean(actual == predicted))
                 baseline = float(np.bincount(actual.astype(int)).max() / n_rows)
         measure = "validation_error" if model.classes is None else "validation_accuracy"
         validation = model.member.errors.get(error_column(measure, target, model.targets), math.nan)
-        found.append(Score(target, validation, given, baseline, n_rows))
+        found.append(Score(target, validation, given, baseline, n_rows, largest[k], largest_given))
     return found
 
 
