@@ -16,6 +16,7 @@ from rbfront.training.handicap import Handicap
 from rbfront.training.preparing import Setup
 from rbfront.training.runs import Run
 from rbfront.training.uncertainty.front import Validation, with_uncertainty
+from rbfront.training.worst_case import Probes
 from rbfront.tuning.losses.classes import logit_scale
 from rbfront.tuning.samples import Samples
 
@@ -56,12 +57,20 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         errors = dict.fromkeys(("train_error", "validation_error", "validation_se"), math.nan)
         errors |= report("train", learned, whole)
         del errors["train_se"]
-        fitted[network.n_units] = errors["train_error"], float(abs(learned - whole.targets).max())
+        largest = abs(learned - whole.targets).max(axis=1)
+        fitted[network.n_units] = errors["train_error"], float(largest.max())
         if unseen is not None:
             row_losses[network.n_units] = loss.row_losses(unseen, validation.targets)
             validated[network.n_units] = unseen  # Each fold has its own posterior, and no handicap.
             unseen = handicap.removed(unseen, learned - whole.targets)
             errors |= report("validation", unseen, validation)
+            largest = np.maximum(largest, abs(unseen - validation.targets).max(axis=1))
+            largest = np.maximum(largest, probes.largest(network)) if probes else largest
+            worst[network.n_units] = float(largest.max())
+        if loss.has_noise:
+            names = [error_column("largest_error", target, data.targets) for target in data.targets]
+            errors["largest_error"] = float(largest.max())  # One target's is in its own units.
+            errors |= zip(names, (largest * scaler.scale).tolist(), strict=True)
         scaling = scaler.offset, scaler.scale * factor
         predictor = Predictor(
             len(data.columns), scaler.features, network, *scaling, loss.softmax, bounds
@@ -69,17 +78,21 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         return Member(predictor, errors)
 
     handicap = Handicap(setup, states)
+    dense = [_dense_network(setup, state) for state in states]
+    probed = loss.has_noise and len(dense) > 1 and all(dense)
+    probes = Probes(setup, [*filter(None, dense)], bounded) if probed else None
+    worst: dict[int, float] = {}
     fitted: dict[int, tuple[float, float]] = {}
     row_losses: dict[int, np.ndarray] = {}
     validated: dict[int, np.ndarray] = {}
     members = [measure(networks[size]) for size in sorted(networks)]
-    chosen = choose(setup, states[0], fitted, row_losses, validation)
+    chosen = choose(setup, states[0], fitted, row_losses, worst, validation)
     front = Front(tuple(members), chosen)
     if not (loss.has_noise and validated):
         return front
     folds = [Fold(run.training, run.held_out) for run in runs[1:]]  # type: ignore[arg-type]
     evidence = Validation(whole, folds, validation, validated, handicap.level_share)
-    return with_uncertainty(front, evidence, _dense_network(setup, states[0]), setup.settings.exact)
+    return with_uncertainty(front, evidence, dense[0], setup.settings.exact)
 
 
 def _dense_network(setup: Setup, state: State) -> Network | None:

@@ -12,6 +12,7 @@ _EXACT = 1e-20  # Mean losses under this differ only by rounding.
 _THROUGH = 1e-7  # A network that misses no row by more passes through them.
 
 _WORTH_IN_ROWS = 100
+_WORST_PRICE = 0.1  # Of twice the units. A largest error is luckier than a mean, so it is high.
 
 
 def choose_size(losses: dict[int, float], loss: Loss) -> int:
@@ -24,13 +25,21 @@ def choose(
     state: State,
     learned: dict[int, tuple[float, float]],
     held_out: dict[int, np.ndarray],
+    worst: dict[int, float],
     validation: Samples,
 ) -> int:
-    """By size, `learned` has the training error and largest miss, and `held_out` the row losses."""
+    """By size, `learned` has the training error and largest miss, and `held_out` the row losses.
+
+    `worst` has the largest error that is to be expected of a validated size.
+    """
     search, loss = setup.settings.search, validation.loss
     if setup.settings.exact:  # Only a network that passes through the rows will do.
         bar = max(_THROUGH, min(miss for _, miss in learned.values()))
         learned = {size: pair for size, pair in learned.items() if pair[1] <= bar}
+    if setup.settings.worst:
+        largest = {m: worst[m] for m in learned if m in worst}
+        largest = largest or {m: miss for m, (_, miss) in learned.items()}
+        return best_size({m: max(e, _EXACT**0.5) for m, e in largest.items()}, _WORST_PRICE, 2)
     losses = {m: float(validation.mean(held_out[m])) for m in learned if m in held_out}
     if not losses:
         if setup.settings.search_chooses and state.choice in learned:
