@@ -74,8 +74,9 @@ def equal_parameters(name: str, data: Path, seeds: range) -> Row:
         problem, measure = paper_problem(name, data, seed)
         model = RBFRegressor(max_units=sizes[-1], random_state=seed)
         front = model.fit(problem.X_train, problem.y_train).front_.to_frame().set_index("n_units")
+        fitted = np.array([member.network.core.n_params for member in model.front_])
         for size in sizes:
-            within = front[front["n_params"] <= size * (problem.X_train.shape[1] + 2)]
+            within = front[fitted <= size * (problem.X_train.shape[1] + 2)]
             chosen = model.select(n_units=within["validation_error"].idxmin())
             errors.append((size, measure(problem.y_test, chosen.predict(problem.X_test))))
     means = pd.DataFrame(errors).groupby(0)[1].mean()

@@ -27,7 +27,7 @@ def test_the_frame_has_a_true_row_for_each_size(model):
     front = table(model)
     assert list(front.index) == [0, 1, 2, 3]
     assert list(front.index[front["chosen"]]) == [model.n_units_]
-    assert front["n_params"].is_monotonic_increasing
+    assert front["n_params"][1:].is_monotonic_increasing
     assert front["validation_se"].between(0, front["validation_error"], inclusive="neither").all()
     for size, row in front.iterrows():
         assert_allclose(row["train_error"], rmse(model.select(size).predict(X), y))

@@ -60,6 +60,8 @@ def answers(name, model):
             asked["std"] = one.predict(X, return_std=True)[1]
         found[str(size)] = asked | {"gradient": one.gradient(X[:2])}
     found["front"] = dict(model.front_.to_frame().items())
+    # The front's column now also counts the scaling.
+    found["front"]["n_params"] = [member.network.core.n_params for member in model.front_]
     return {
         key: {k: np.asarray(v).tolist() for k, v in part.items()} for key, part in found.items()
     }

@@ -9,16 +9,19 @@ import typer
 
 from rbfront import __version__
 from rbfront.cli.options import (
+    ErrorOptions,
     FitOptions,
     SearchOptions,
+    SelectOptions,
     SeriesOptions,
     TableOptions,
     changed,
+    flag,
     option,
     with_groups,
 )
 from rbfront.cli.running import compilation_notice, plain_errors, plain_warnings
-from rbfront.cli.terminal import print_lines, say
+from rbfront.cli.terminal import counted, print_lines, say
 from rbfront.export import FORMATS
 
 if TYPE_CHECKING:
@@ -58,14 +61,22 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-def _open_model(path: Path, units: int | None) -> "Model":
+def _open_model(path: Path, units: int | None, **criteria: Any) -> "Model":
     from rbfront.model.file import read_model
+    from rbfront.model.selecting import picked
 
+    if len(given := [*map(flag, criteria), *["--units"] * (units is not None)]) > 1:
+        raise ValueError(f"{given[0]} and {given[1]} each pick a network. Give only one.")
     model = read_model(path)
     if model.forecasting is not None:
         from rbfront.loading import load
 
         load(path)  # Only a forecaster can check its own state.
+    for criterion, value in criteria.items():
+        single = isinstance(value, list) and len(value) == 1
+        member = picked(model, criterion, value[0] if single else value)
+        units = member.n_units
+        say(f"Using the network of {counted(units, 'unit')} and {member.n_params:,} numbers.")
     return model if units is None else model.with_units(units)
 
 
@@ -167,6 +178,7 @@ def predict(
     *,
     output: Output = None,
     units: Units = None,
+    choice: SelectOptions,
     interval: Annotated[
         float | None, option("SHARE", "Add bounds that hold this share of rows, such as 0.9.")
     ] = None,
@@ -182,7 +194,7 @@ def predict(
 
     output = _file_or_none(output)
     check_csv_output(output, {"model": model_file, "data": data})
-    model = _open_model(model_file, units)
+    model = _open_model(model_file, units, **changed(choice))
     check_request(model, interval, not without_noise)
     table = open_table(data, reading)
     write_results(predict_table(model, table, interval, not without_noise), output, table)
@@ -195,6 +207,7 @@ def export(
     to: Annotated[str, option("FORMAT", f"One of {', '.join(FORMATS)}.")],
     output: Output = None,
     units: Units = None,
+    choice: SelectOptions,
     prefix: Annotated[str | None, option("NAME", "c: begins each name in the file.")] = None,
     precision: Annotated[str | None, option("NAME", "c: double or single.")] = None,
     tolerance: Annotated[
@@ -213,7 +226,7 @@ def export(
 
     output = _file_or_none(output)
     check_output(output, to.lower(), {"model": model_file, "data": data})
-    model = _open_model(model_file, units)
+    model = _open_model(model_file, units, **changed(choice))
     options = {"prefix": prefix, "precision": precision, "tolerance": tolerance, "digits": digits}
     export_model(model, to.lower(), output, options, open_table(data, reading) if data else None)
 
@@ -225,6 +238,7 @@ def report(
     *,
     output: Annotated[Path, option("FILE", "The HTML file to write.", "-o", "--output")],
     units: Units = None,
+    choice: SelectOptions,
     reading: TableOptions,
 ) -> None:
     """Write one HTML page on how a model does on a table."""
@@ -232,7 +246,7 @@ def report(
     from rbfront.cli.tables import open_table
 
     check_output(output, "report", {"model": model_file, "data": data})
-    model, table = _open_model(model_file, units), open_table(data, reading)
+    model, table = _open_model(model_file, units, **changed(choice)), open_table(data, reading)
 
     from rbfront.cli.reporting import report_on
 
@@ -265,6 +279,7 @@ def forecast(
     save: Annotated[Path | None, option("MODEL", "Save the forecaster.")] = None,
     model: Annotated[Path | None, option("MODEL", "Use a saved forecaster; fit none.")] = None,
     units: Annotated[int | None, option("N", "With --model: use the network of this size.")] = None,
+    bound: ErrorOptions,
     fitting: FitOptions,
     settings: SearchOptions,
     reading: TableOptions,
@@ -284,9 +299,14 @@ def forecast(
     own = {"lags": lags, "horizon": horizon, "difference": difference, "limits": limits}
     own |= {"smoothing": smoothing}
     own = {name: value for name, value in own.items() if value is not None}
-    saved = _open_model(model, units) if model else None
+    for_a_fit, criteria = changed(fitting), changed(bound)
+    if model and "max_params" in for_a_fit:
+        criteria["max_params"] = for_a_fit.pop("max_params")
+    saved = _open_model(model, units, **criteria) if model else None
     if saved is not None:
-        forecaster = saved_forecaster(saved, [*own, *changed(fitting), *changed(settings)])
+        forecaster = saved_forecaster(saved, [*own, *for_a_fit, *changed(settings)])
+    elif criteria:
+        raise ValueError(f"{flag(next(iter(criteria)))} picks from a saved --model.")
     elif units is not None:
         raise ValueError("--units picks from a saved --model. To bound a fit, use --max-units.")
     else:

@@ -21,6 +21,8 @@ def estimator_parameters(options: FitOptions, settings: SearchOptions) -> dict[s
     parameters = {name: value for name, value in vars(options).items() if value is not None}
     for name in parameters.keys() & {"search", "shape", "trend", "cv", "regularization", "noise"}:
         parameters[name] = parameters[name].lower()
+    if options.loss is not None:
+        parameters["loss"] = options.loss.lower()
     if options.outliers is not None:
         parameters["outliers"] = options.outliers.lower()
     if options.cv is not None:

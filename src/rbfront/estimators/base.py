@@ -29,6 +29,7 @@ from rbfront.model.file import write_model
 from rbfront.model.findings import outliers_in_words
 from rbfront.model.front import Front, Member
 from rbfront.model.model import Model
+from rbfront.model.selecting import picked
 from rbfront.model.writing import PathLike
 from rbfront.network import Predictor
 from rbfront.network.fences import fenced
@@ -50,6 +51,8 @@ class RBFEstimator(BaseEstimator):
     trend: str = "auto"
     min_units: int = 0
     max_units: int | None = None
+    max_params: int | None = None
+    loss: str = "auto"
     regularization: str | float = "auto"
     scales: dict[str | int, str] | None = None
     periods: dict[str | int, float] | None = None
@@ -179,27 +182,32 @@ class RBFEstimator(BaseEstimator):
         max_units: int | None = None,
         max_error: Any = None,
         validation: tuple[Any, Any] | None = None,
+        max_params: int | None = None,
+        largest_error: Any = None,
     ) -> Self:
         """Return a fitted copy that uses another network of the front. Give one criterion.
 
-        n_units     exactly this size
-        max_units   the lowest validation error within this size
-        max_error   the smallest network that validates within this error, one a target
-        validation  the lowest error on these (X, y)
+        n_units        exactly this size
+        max_units      the lowest validation error within this size
+        max_params     the same within so many stored numbers; a fit's own max_params does better
+        max_error      the fewest units within this RMSE or log loss, one a target. It is a typical
+                       error, and the worst is several times as large: see largest_error.
+        largest_error  the fewest stored numbers within this worst case, one a target
+        validation     the lowest error on these (X, y)
         """
-        front = self.front_
-        if sum(given is not None for given in (n_units, max_units, max_error, validation)) != 1:
-            raise ValueError("Give exactly one of n_units, max_units, max_error and validation.")
-        if n_units is not None:
-            member = front.with_units(n_units)
-        elif max_units is not None:
-            member = front.best_within(max_units)
-        elif validation is not None:
+        model = self._fitted
+        criteria = {"n_units": n_units, "max_units": max_units, "max_params": max_params}
+        criteria |= {"max_error": max_error, "largest_error": largest_error}
+        given: dict[str, Any] = {name: v for name, v in criteria.items() if v is not None}
+        if len(given) + (validation is not None) != 1:
+            raise ValueError(f"Give exactly one of {', '.join(criteria)} and validation.")
+        if validation is not None:
             member = self._best_on(validation)
         else:
-            if isinstance(max_error, pd.Series):
-                max_error = matched_targets(max_error.to_frame().T, self.model_.targets).iloc[0]
-            member = front.smallest_within(max_error, self.model_.targets)
+            criterion, value = given.popitem()
+            if isinstance(value, pd.Series):
+                value = matched_targets(value.to_frame().T, model.targets).iloc[0].tolist()
+            member = picked(model, criterion, value)
         selected = copy.copy(self)
         selected.model_ = self.model_.with_units(member.n_units)
         return selected

@@ -18,6 +18,12 @@ search : {"memetic", "moea", "de", "newrb"} or a settings object, default="memet
     max_units : int, optional
         The largest size. Without it, the default search grows the front until validation stops
         improving, beside a dense network of up to 800 units. A published one has its own limit.
+    max_params : int, optional
+        The most numbers that a network may store, as `n_params` counts them. The default search
+        then finds how a regressor spends them best. Otherwise larger networks are only left out.
+    loss : {"auto", "worst"}, default="auto"
+        "auto" is squared error, or log loss. "worst" tunes and chooses a regressor's networks for
+        their largest error, which suits exact samples. It needs the default search.
     regularization : "auto" or float, default="auto"
         A multiplier of the default priors on weights, radii and centres: "auto" is 1 for the
         default search, and 0 turns off every prior.

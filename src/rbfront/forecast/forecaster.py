@@ -234,6 +234,8 @@ class RBFForecaster(BaseEstimator):
         max_units: int | None = None,
         max_error: Any = None,
         validation: Any = None,
+        max_params: int | None = None,
+        largest_error: Any = None,
     ) -> Self:
         """Return a fitted copy that uses another network of the front, as the regressor does.
 
@@ -248,7 +250,12 @@ class RBFForecaster(BaseEstimator):
             validation = self.memory_.examples(record, steps)
         selected = copy.copy(self)
         selected.regressor_ = self.regressor_.select(
-            n_units, max_units=max_units, max_error=max_error, validation=validation
+            n_units,
+            max_units=max_units,
+            max_error=max_error,
+            validation=validation,
+            max_params=max_params,
+            largest_error=largest_error,
         )
         return selected
 

@@ -25,6 +25,7 @@ from rbfront.training.guessing import beats_guessing
 from rbfront.training.outliers.screening import Screening
 from rbfront.training.preparing import Setup, WarmStart
 from rbfront.training.progress import progress_bar
+from rbfront.training.refining import refined
 from rbfront.training.settings import Settings
 from rbfront.tuning.clock import Clock
 from rbfront.tuning.finishing import WeightSums
@@ -80,10 +81,10 @@ def fit_front(
                 )
             finished = _finish(setup, elites, clock)
             cut_short = clock.hurried or standing.hurried or not standing.finished
-            return _deliver(setup, screening, standing, elites | finished, cut_short)
+            return _deliver(setup, screening, standing, elites | finished, cut_short, clock)
         except KeyboardInterrupt:
             if rescue and (elites := _elites(settings, standing)):
-                rescue(_deliver(setup, screening, standing, elites | finished, cut_short=True))
+                rescue(_deliver(setup, screening, standing, elites | finished, True, Clock(0)))
             raise
 
 
@@ -96,7 +97,8 @@ def _seed(random_state: Any) -> int:
 def _search_share(setup: Setup) -> float:
     """Of the time left. Assessing takes a few passes, and a search on few rows thousands."""
     n_rows = setup.problem.samples.n_rows
-    return (0.6 if len(setup.data) > n_rows else 0.93) - 0.15 * min(n_rows / 20_000, 1)
+    share = (0.6 if len(setup.data) > n_rows else 0.93) - 0.15 * min(n_rows / 20_000, 1)
+    return share / 2 if setup.settings.worst or setup.settings.max_params else share
 
 
 def _status(setup: Setup, standing: Standing, losses: dict[int, float]) -> str:
@@ -153,8 +155,12 @@ def _deliver(
     standing: Standing,
     networks: dict[int, Network],
     cut_short: bool,
+    clock: Clock,
 ) -> Fitted:
-    data, front = setup.data, assess(networks, setup, [run[0] for run in standing.states])
+    states = [run[0] for run in standing.states]
+    networks, states = refined(networks, setup, states, screening.fences, standing.seed, clock)
+    data, front = setup.data, assess(networks, setup, states)
+    cut_short |= clock.hurried
     table = data.classes, data.named, data.flat
     record = setup.settings.document, standing.lead.history
     model = Model(

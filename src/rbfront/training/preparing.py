@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rbfront.data.dataset import Dataset
+from rbfront.errors import ParameterError
 from rbfront.model.support import Support, is_outside
 from rbfront.network import Feature
 from rbfront.search.base import Problem
@@ -43,6 +44,8 @@ class Setup:
     ) -> None:
         self.data, self.settings = data, settings
         declared = self._declared = Declared.of(settings, data)
+        if settings.worst and data.classes is not None:
+            raise ParameterError("$loss is for regression, and not for classes.", loss="worst")
         self.bounds = target_bounds(settings.target_bounds, data)
         search, rng = settings.search, np.random.default_rng(seed)
         if search.recipe.samples_rows:
@@ -91,6 +94,7 @@ class Setup:
         leave_one_out = self._may_leave_one_out(len(folds), keys)
         self.runs = [Run(search, self.problem)]
         self.runs += [Run(search, self.problem, *fold, leave_one_out) for fold in folds]
+        self.runs = [replace(run, keeps_mean=not settings.worst) for run in self.runs]
         self.start = warm.standing.reopened() if warm else Standing.start(self.runs, seed)
 
     @property
@@ -163,7 +167,7 @@ class Setup:
         return (
             self.settings.search.recipe.leaves_one_out
             and self.scaler.loss.has_noise
-            and not self.problem.hints
+            and not (self.problem.hints or self.settings.worst)
             and self.rows_are_alike
             and n_folds > 3  # Fewer mean that time is short.
             and self.data.y.size <= _MOST_LEFT_OUT_VALUES

@@ -31,9 +31,11 @@ class Run:
     training: np.ndarray | None = None  # None is every row
     held_out: np.ndarray | None = None
     leave_one_out: bool = False  # Whether held-out rows may inform each other's validation
+    keeps_mean: bool = True  # False for the worst case, whose errors need not average to zero
 
     def __reduce__(self) -> tuple[object, ...]:  # Leave the cached copies of rows behind.
-        return Run, (self.search, self.whole, self.training, self.held_out, self.leave_one_out)
+        rows = self.training, self.held_out
+        return Run, (self.search, self.whole, *rows, self.leave_one_out, self.keeps_mean)
 
     @cached_property
     def problem(self) -> Problem:
@@ -62,7 +64,7 @@ class Run:
     def unbiased(self, network: Network) -> Network:
         """A fit to logarithms gives the median. Scale it to the rows' mean (Snowdon, 1991)."""
         unwarps = list(network.coordinates.unwarps)
-        if not unwarps:
+        if not (unwarps and self.keeps_mean):
             return network
         rows = self.problem.samples.take(slice(_ROWS_FOR_A_MEAN))
         means = rows.mean(rows.targets), rows.mean(network.outputs(rows.inputs))

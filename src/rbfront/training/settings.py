@@ -26,6 +26,8 @@ _UNSAID = {
     "noise": "auto",
     "target_bounds": "auto",
     "outliers": "auto",
+    "loss": "auto",
+    "max_params": None,
 }
 
 
@@ -39,6 +41,8 @@ class Settings:
     trend_is_free: bool  # Whether the caller left it to us
     min_units: int
     max_units: int | None
+    max_params: int | None
+    worst: bool  # Whether to fit for the largest error
     regularization: float | None
     scales: dict[Any, str]
     periods: dict[Any, float]
@@ -64,6 +68,9 @@ class Settings:
     def __post_init__(self) -> None:
         if self.exact:
             self.require_coordinates("$noise", noise=0)
+        if self.worst and not self.search.recipe.learns_coordinates:
+            text = "$loss needs the default search, so it cannot go with $search."
+            raise ParameterError(text, loss="worst", search=self.search.name)
 
     def require_coordinates(self, wish: str, **settings: object) -> None:
         if not self.learns_coordinates:
@@ -103,6 +110,9 @@ class Settings:
         require("min_units", number("min_units", Integral, 0), "a whole number, 0 or more")
         in_order = max_units is None or number("max_units", Integral, params["min_units"])
         require("max_units", in_order, "None or a whole number, min_units or more")
+        budgeted = params["max_params"] is None or number("max_params", Integral, 1)
+        require("max_params", budgeted, "None or a whole number, 1 or more")
+        require("loss", one_of("loss", "auto", "worst"), "'auto' or 'worst'")
         automatic = one_of("regularization", "auto")
         strength = automatic or number("regularization", Real, 0)
         require("regularization", strength, "'auto' or a number, 0 or more")
@@ -145,6 +155,8 @@ class Settings:
             trend_is_free=one_of("trend", "auto"),
             min_units=int(params["min_units"]),
             max_units=None if max_units is None else int(max_units),
+            max_params=params["max_params"] and int(params["max_params"]),
+            worst=one_of("loss", "worst"),
             regularization=None if automatic else float(params["regularization"]),
             scales=dict(params["scales"] or {}),
             periods=dict(params["periods"] or {}),
