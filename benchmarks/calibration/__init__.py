@@ -1,0 +1,1 @@
+"""The worst error for each stored number, against lookup tables and polynomials."""
