@@ -15,6 +15,7 @@ from rbfront.model.support import Support
 from rbfront.network import Feature, Network, Predictor
 from rbfront.network.basis import Basis
 from rbfront.network.bounds import Bounds
+from rbfront.network.storage import stored_numbers
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(30, 2))
@@ -28,7 +29,8 @@ def test_the_bounds_hold_after_the_basis():
     expected = BASIS.mean + np.einsum("rk,kt->rt", INNER.predict(X), BASIS.modes)
     assert (expected < 0).any()
     assert_allclose(FIELD.predict(X), expected.clip(0), atol=1e-12)
-    assert (FIELD.n_targets, FIELD.n_params) == (7, CORE.n_params + 28)
+    assert FIELD.n_targets == 7
+    assert stored_numbers(FIELD) == stored_numbers(FIELD.before_basis) + 28
 
 
 def test_the_gradient_matches_finite_differences():

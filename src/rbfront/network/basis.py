@@ -33,10 +33,6 @@ class Basis:
     def __reduce__(self) -> tuple[Any, ...]:  # Unpickled arrays would be writable.
         return Basis, (self.mean, self.modes, self.scale)
 
-    @property
-    def n_params(self) -> int:
-        return self.mean.size + self.modes.size
-
     def expand(self, coefficients: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """(rows, targets) for (rows, coefficients)."""
         out = np.matmul(coefficients, self.modes, out=out)

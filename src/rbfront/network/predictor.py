@@ -78,10 +78,6 @@ class Predictor:
         return len(self.basis.mean) if self.basis else self.core.n_outputs
 
     @property
-    def n_params(self) -> int:
-        return self.core.n_params + (self.basis.n_params if self.basis else 0)
-
-    @property
     def target_scale(self) -> np.ndarray:
         """(targets,): the deviations in which several targets' errors are pooled."""
         return self.basis.scale if self.basis else self.scale

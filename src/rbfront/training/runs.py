@@ -1,6 +1,6 @@
 """The runs of one fit: a search on all rows, and one for each validation fold."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -33,10 +33,10 @@ class Run:
     held_out: np.ndarray | None = None
     leave_one_out: bool = False  # Whether held-out rows may inform each other's validation
     view: View | None = None  # Its own targets, where those are fitted things
+    keeps_mean: bool = True  # False for the worst case, whose errors need not average to zero
 
     def __reduce__(self) -> tuple[object, ...]:  # Leave the cached copies of rows behind.
-        rows = self.training, self.held_out
-        return Run, (self.search, self.whole, *rows, self.leave_one_out, self.view)
+        return Run, tuple(getattr(self, entry.name) for entry in fields(self))
 
     @cached_property
     def problem(self) -> Problem:
@@ -76,7 +76,7 @@ class Run:
     def unbiased(self, network: Network) -> Network:
         """A fit to logarithms gives the median. Scale it to the rows' mean (Snowdon, 1991)."""
         unwarps = list(network.coordinates.unwarps)
-        if not unwarps:
+        if not (unwarps and self.keeps_mean):
             return network
         rows = self.problem.samples.take(slice(_ROWS_FOR_A_MEAN))
         means = rows.mean(rows.targets), rows.mean(network.outputs(rows.inputs))
