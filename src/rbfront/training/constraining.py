@@ -1,0 +1,114 @@
+"""`monotonic_cst`: every network of every run is made to obey it, before any is assessed."""
+
+import math
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+from joblib import effective_n_jobs
+
+from rbfront.data.dataset import Dataset
+from rbfront.model.front import Front, Member
+from rbfront.model.monotony import PROVED, UNCONSTRAINED
+from rbfront.network import Feature, Network
+from rbfront.network.features import encode
+from rbfront.network.predictor import row_chunks
+from rbfront.search.base import State
+from rbfront.training.assessing import assess
+from rbfront.training.blas_threads import serial_blas
+from rbfront.training.outliers.screening import Screening
+from rbfront.training.preparing import Setup
+from rbfront.tuning.clock import Clock
+from rbfront.tuning.monotone.box import Box, Choice
+from rbfront.tuning.monotone.constrained import Constrained, Constraint
+
+
+def assess_constrained(
+    networks: dict[int, Network],
+    setup: Setup,
+    states: Sequence[State],
+    screening: Screening,
+    clock: Clock,
+) -> Front:
+    """As `assess`, once all networks obey the signs over the box of the given inputs."""
+    search, features = setup.settings.search, setup.scaler.features
+    signs = np.array([setup.signs.get(f.column, 0) * _is_value(f) for f in features], float)
+    box = box_of(screening.given.fenced(screening.fences), features)
+    constraints = [
+        Constraint(
+            signs, box, run.problem.samples, run.problem.prior_strength, search.left_out_loss(state)
+        )
+        for run, state in zip(setup.runs, states, strict=True)
+    ]
+    free = [search.front(state) for state in states]
+    free[0] = free[0] | networks
+
+    def constrain(k: int, size: int) -> Constrained:
+        with serial_blas():
+            return constraints[k].applied(free[k][size], k == 0 and size in networks, clock)
+
+    tasks = [(k, size) for k, front in enumerate(free) for size in front]
+    with ThreadPoolExecutor(effective_n_jobs(setup.settings.n_jobs)) as pool:
+        results = dict(zip(tasks, pool.map(constrain, *zip(*tasks, strict=True)), strict=True))
+    held = [{size: results[k, size].network for size in front} for k, front in enumerate(free)]
+    states = [
+        _with(state, search.front(state), new) for state, new in zip(states, held, strict=True)
+    ]
+    front = assess({size: held[0][size] for size in networks}, setup, states)
+
+    def annotated(member: Member) -> Member:
+        size, errors = member.n_units, member.errors
+        ratio = _error(setup, free, size) / (_error(setup, held, size) + 1e-300)
+        own = errors["train_error" if math.isnan(member.validation_error) else "validation_error"]
+        extra = {UNCONSTRAINED: own * ratio, PROVED: int(results[0, size].proved)}
+        return replace(member, errors=errors | extra)
+
+    return replace(front, members=tuple(map(annotated, front)))
+
+
+def box_of(data: Dataset, features: Sequence[Feature]) -> Box:
+    """Each number within its range, and every category and gap. A periodic input goes round."""
+    blocks = (data.floats(np.arange(len(data))[rows]) for rows in row_chunks(len(data)))
+    ends = np.vstack([[np.fmin.reduce(raw), np.fmax.reduce(raw)] for raw in blocks])
+    ends = np.array([np.fmin.reduce(ends), np.fmax.reduce(ends)])
+    low, high = np.sort(encode(features, ends)).T.copy()
+    marks: dict[int, list[int]] = {}
+    for k, feature in enumerate(features):
+        if feature.transform.reads in ("sine", "cosine"):
+            low[k], high[k] = feature.shift - feature.gain, feature.shift + feature.gain
+        elif not _is_value(feature):
+            marks.setdefault(feature.column, []).append(k)
+    choices = []
+    for column, inputs in marks.items():
+        codes = np.append(np.arange(max(len(data.columns[column].categories), 1)), np.nan)
+        own = [features[k]._replace(column=0) for k in inputs]
+        states = np.unique(encode(own, codes[:, None]), axis=1)
+        low[inputs], high[inputs] = states.min(axis=1), states.max(axis=1)
+        choices.append(Choice(np.array(inputs), states))
+    return Box(low, high, tuple(choices))
+
+
+def _is_value(feature: Feature) -> bool:
+    return feature.transform.reads == "value"
+
+
+def _with(state: State, front: dict[int, Network], new: dict[int, Network]) -> State:
+    """The state, with `new` networks wherever it holds those of its `front`."""
+    swapped = {network: new[size] for size, network in front.items()}
+    return replace(
+        state,
+        elites={size: swapped.get(network, network) for size, network in state.elites.items()},
+        population=tuple(swapped.get(network, network) for network in state.population),
+    )
+
+
+def _error(setup: Setup, fronts: list[dict[int, Network]], size: int) -> float:
+    """In proportion to a size's error on the held-out rows, or without any on all rows."""
+    loss, sizes = setup.scaler.loss, [[m for m in front if m <= size] for front in fronts[1:]]
+    if sizes and all(sizes):
+        folds = zip(setup.runs[1:], fronts[1:], map(max, sizes), strict=True)
+        return loss.error(sum(run.held_out_losses({m: front[m]})[m] for run, front, m in folds), 1)
+    rows = setup.problem.samples
+    whole = replace(setup.runs[0], held_out=np.arange(rows.n_rows))
+    return loss.error(whole.held_out_losses({size: fronts[0][size]})[size], 1)

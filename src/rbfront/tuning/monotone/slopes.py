@@ -1,0 +1,122 @@
+"""A network's slopes along chosen inputs, and their derivatives.
+
+These networks have one output, a linear trend, and no coordinates but a map. With z the mapped
+point, v the map's column for the input, and F = -d profile / ds, the slope is
+
+    trend[input] + sum_j weights[j] * F(s_j) * approach_j,   approach = 2 sum (c - z) v / r^2.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rbfront.network import Network
+from rbfront.network.units import profile_expression, reach_of
+
+
+class Sites(NamedTuple):
+    """Points, each with the one input along which its slope is taken."""
+
+    points: np.ndarray  # (inputs, sites)
+    along: np.ndarray  # (sites,)
+
+    def take(self, which: np.ndarray | slice) -> "Sites":
+        return Sites(self.points[:, which], self.along[which])
+
+    @classmethod
+    def joined(cls, *parts: "Sites") -> "Sites":
+        return cls(*(np.hstack(arrays) for arrays in zip(*parts, strict=True)))
+
+
+class _Terms(NamedTuple):
+    z: np.ndarray  # (dimensions, sites)
+    v: np.ndarray
+    falloff: np.ndarray  # (units, sites)
+    approach: np.ndarray
+    steepness: np.ndarray | float
+
+
+class Slopes:
+    """Each is multiplied by its input's sign, so that none should be negative."""
+
+    def __init__(self, network: Network, signs: np.ndarray) -> None:
+        self.network, self.signs = network, signs
+        matrix = network.coordinates.matrix
+        self.matrix = matrix if matrix.size else np.eye(network.n_inputs)
+        self.sharpness = np.broadcast_to(network.radii**-2.0, network.centers.shape).copy()
+        self._pulls = self.sharpness * network.centers
+        # Times (z^2, z, 1), this gives s.
+        constants = (self._pulls * network.centers).sum(axis=1, keepdims=True)
+        self._expanded = np.hstack([self.sharpness, -2 * self._pulls, constants])
+        self._weights, self._trend = network.weights[:, 0], network.slopes[:, 0] * signs
+
+    def at(self, sites: Sites) -> np.ndarray:
+        terms = self._terms(sites)
+        return self._weights @ (terms.falloff * terms.approach) + self._trend[sites.along]
+
+    def everywhere(self, points: np.ndarray) -> np.ndarray:
+        """(inputs that have a sign, points), for little more than the price of one input."""
+        z, signed = self.matrix @ points, np.flatnonzero(self.signs)
+        falloff, weights = self._falloff(z)[0], 2 * self.network.weights
+        by_z = (weights * self._pulls).T @ falloff - z * ((weights * self.sharpness).T @ falloff)
+        return (self.matrix * self.signs).T[signed] @ by_z + self._trend[signed, None]
+
+    def with_gradient(self, sites: Sites) -> tuple[np.ndarray, np.ndarray]:
+        """The slopes, and their (inputs, sites) derivatives by the points."""
+        terms = self._terms(sites)
+        weighted = self.network.weights * terms.falloff
+        parts = weighted * terms.approach
+        bends = parts * self._decay(terms)
+        by_z = self._pulls.T @ bends - terms.z * (self.sharpness.T @ bends)
+        by_z -= terms.v * (self.sharpness.T @ weighted)
+        return parts.sum(axis=0) + self._trend[sites.along], 2 * self.matrix.T @ by_z
+
+    def by_coefficients(self, sites: Sites) -> np.ndarray:
+        """(units + trend terms, sites): what the coefficients multiply to give the slopes."""
+        terms = self._terms(sites)
+        trend = np.vstack([0 * self.signs, np.diag(self.signs)])[:, sites.along]
+        return np.vstack([terms.falloff * terms.approach, trend])
+
+    def by_units(self, sites: Sites) -> np.ndarray:
+        """(units, centre then log radii, sites): the slopes' derivatives."""
+        terms = self._terms(sites)
+        offsets = terms.z - self.network.centers[:, :, None]
+        factor = 2 * (self.network.weights * terms.falloff)[:, None] * self.sharpness[:, :, None]
+        bends = (terms.approach * self._decay(terms))[:, None] * offsets
+        return self._stacked(factor * (bends + terms.v), factor * offsets * (bends + 2 * terms.v))
+
+    def values_by_units(self, points: np.ndarray) -> np.ndarray:
+        """As `by_units`, for the network's own values."""
+        z = self.matrix @ points
+        offsets = z - self.network.centers[:, :, None]
+        weighted = 2 * self.network.weights * self._falloff(z)[0]
+        by_centers = weighted[:, None] * self.sharpness[:, :, None] * offsets
+        return self._stacked(by_centers, by_centers * offsets)
+
+    def _stacked(self, by_centers: np.ndarray, by_radii: np.ndarray) -> np.ndarray:
+        if self.network.radii.shape[1] == 1:
+            by_radii = by_radii.sum(axis=1, keepdims=True)
+        return np.concatenate([by_centers, by_radii], axis=1)
+
+    def _terms(self, sites: Sites) -> _Terms:
+        z, v = self.matrix @ sites.points, (self.matrix * self.signs)[:, sites.along]
+        falloff, steepness = self._falloff(z)
+        approach = self._expanded[:, :-1] @ np.vstack([-2 * z * v, -v])
+        return _Terms(z, v, falloff, approach, steepness)
+
+    def _falloff(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
+        s = self._expanded @ np.vstack([z * z, z, np.ones(z.shape[1])])
+        return falloff_of(s, self.network.roughness)
+
+    def _decay(self, terms: _Terms) -> np.ndarray | float:
+        """-d log F / ds."""
+        return terms.steepness * (1 + self.network.roughness / 2 * terms.steepness)
+
+
+def falloff_of(s: np.ndarray, roughness: float) -> tuple[np.ndarray, np.ndarray | float]:
+    """F and the steepness, for any s above -1 / roughness."""
+    s = np.minimum(s, reach_of(roughness))
+    if not roughness:
+        return profile_expression(s), 1.0
+    steepness = 1 / np.sqrt(1 + roughness * s)
+    return profile_expression(s, roughness) * steepness, steepness
