@@ -19,3 +19,7 @@ class ParameterError(ValueError):
 
 class OutlierWarning(UserWarning):
     """A fit set aside cells that are not measurements."""
+
+
+class ConstraintWarning(UserWarning):
+    """A fit obeyed `monotonic_cst`, at a clear cost in error."""

@@ -15,7 +15,7 @@ from rbfront.cli.running import INTERRUPTED
 from rbfront.cli.samples import FitInputs
 from rbfront.cli.summary import facts, front_lines, listed, task_facts
 from rbfront.cli.terminal import print_lines, say
-from rbfront.errors import OutlierWarning
+from rbfront.errors import ConstraintWarning, OutlierWarning
 from rbfront.estimators.classifier import RBFClassifier
 from rbfront.estimators.regressor import RBFRegressor
 
@@ -38,8 +38,9 @@ def fit_and_save(
     resume = f" The same command resumes from {checkpoint}." * bool(checkpoint)
     with saving_if_interrupted(estimator, output, resume), on_cluster(scheduler):
         _announce(samples, checkpoint)
-        with warnings.catch_warnings():  # This one is printed under the front.
+        with warnings.catch_warnings():  # These are printed under the front.
             warnings.simplefilter("ignore", OutlierWarning)
+            warnings.simplefilter("ignore", ConstraintWarning)
             estimator.fit(samples.inputs, samples.y, samples.weights, samples.groups)
     estimator.save(output)
     print_lines(front_lines(estimator.model_))

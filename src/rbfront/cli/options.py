@@ -55,6 +55,10 @@ class FitOptions:
         list[str] | None,
         option("COLUMN=X", "An input's period. Repeatable.", "--period", "--periods"),
     ] = None
+    monotonic_cst: Annotated[
+        list[str] | None,
+        option("COLUMN=SIGN", "1 rises, -1 falls. Repeatable.", "--monotonic", "--monotonic-cst"),
+    ] = None
     noise: Annotated[str | None, option("X", "auto, or 0 for exact samples.")] = None
     target_bounds: Annotated[
         str | None, option("LOW,HIGH", "Keep predictions within these; or auto, or none.")

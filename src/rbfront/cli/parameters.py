@@ -11,6 +11,8 @@ from rbfront.files import Table
 from rbfront.search import SEARCHES, Search
 from rbfront.training.settings import SCALES, Settings
 
+_SIGNS = {"1": 1, "+1": 1, "-1": -1, "0": 0}
+
 
 def estimator_parameters(options: FitOptions, settings: SearchOptions) -> dict[str, Any]:
     """Checked already, so that a slip does not wait for a large table to be read."""
@@ -33,6 +35,8 @@ def estimator_parameters(options: FitOptions, settings: SearchOptions) -> dict[s
         parameters["target_bounds"] = _bounds(options.target_bounds.strip().lower())
     parameters["scales"] = _by_column("--scale", options.scales, "log or COLUMN=linear", _scale)
     parameters["periods"] = _by_column("--period", options.periods, "X, with X above 0", _period)
+    signs = "--monotonic", options.monotonic_cst, "1, COLUMN=-1 or COLUMN=0", _SIGNS.get
+    parameters["monotonic_cst"] = _by_column(*signs)
     parameters["random_state"] = parameters.pop("seed", None)
     parameters["n_jobs"] = parameters.pop("jobs")
     parameters["verbose"] = int(parameters.pop("progress", sys.stderr.isatty()))
@@ -42,10 +46,10 @@ def estimator_parameters(options: FitOptions, settings: SearchOptions) -> dict[s
 
 
 def columns_as_in(table: Table, parameters: dict[str, Any]) -> dict[str, Any]:
-    """`scales` and `periods`, with their columns spelled as the table does."""
+    """The parameters that name columns, with their columns spelled as the table does."""
     return {
         name: {table.find(column): value for column, value in parameters[name].items()}
-        for name in ("scales", "periods")
+        for name in ("scales", "periods", "monotonic_cst")
         if parameters[name]
     }
 

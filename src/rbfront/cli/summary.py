@@ -9,6 +9,7 @@ from rbfront.forecast.saving import read_forecasting
 from rbfront.model.findings import guessing_in_words, outliers_in_words
 from rbfront.model.front import error_column
 from rbfront.model.model import Model
+from rbfront.model.monotony import contradiction_in_words, monotony_in_words
 from rbfront.report.learned import Learned
 
 _MARK = "  <- chosen"
@@ -89,7 +90,8 @@ def front_lines(model: Model, extra: Mapping[str, Sequence[float]] | None = None
         "Chosen": verdict(model),
         "Learned": Learned.of(model).line(),
         "Cells": outliers_in_words(model),
-        "Caution": guessing_in_words(model),
+        "Slopes": monotony_in_words(model),
+        "Caution": contradiction_in_words(model) or guessing_in_words(model),
     }
     return ["", *rows, "", *facts(notes)]
 

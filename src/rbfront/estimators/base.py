@@ -24,11 +24,12 @@ from rbfront.data.matching import is_positional
 from rbfront.data.row_numbers import without_row_numbers
 from rbfront.data.tables import as_table, check_order, warn
 from rbfront.data.targets import Targets, as_targets, matched_targets, read_groups, read_weights
-from rbfront.errors import OutlierWarning
+from rbfront.errors import ConstraintWarning, OutlierWarning
 from rbfront.model.file import write_model
 from rbfront.model.findings import outliers_in_words
 from rbfront.model.front import Front, Member
 from rbfront.model.model import Model
+from rbfront.model.monotony import contradiction_in_words
 from rbfront.model.writing import PathLike
 from rbfront.network import Predictor
 from rbfront.network.fences import fenced
@@ -38,6 +39,7 @@ from rbfront.training.declared import Declared
 from rbfront.training.fitting import Fitted, fit_front
 from rbfront.training.scaler import scaled_weights
 from rbfront.training.settings import Settings, params_from
+from rbfront.training.signs import signs_of
 
 
 @dataclass(eq=False, repr=False)  # Only for its __init__, which scikit-learn reads
@@ -53,6 +55,7 @@ class RBFEstimator(BaseEstimator):
     regularization: str | float = "auto"
     scales: dict[str | int, str] | None = None
     periods: dict[str | int, float] | None = None
+    monotonic_cst: Any = None
     noise: str | float = "auto"
     target_bounds: Any = "auto"
     outliers: str = "auto"
@@ -109,7 +112,8 @@ class RBFEstimator(BaseEstimator):
         warm = getattr(self, "_warm", None) if self.warm_start else None
         data = self._dataset(X, y, sample_weight, groups)
         if self.row_numbers != "keep":
-            data = without_row_numbers(data, Declared.of(settings, data).inputs)
+            real = Declared.of(settings, data).inputs | signs_of(settings, data).keys()
+            data = without_row_numbers(data, real)
         earlier = self.model_.columns if warm and data.named == self.model_.named else data.columns
         if data.columns != earlier and fit_within(data.columns, earlier):
             data = self._dataset(X, y, sample_weight, groups, earlier)
@@ -122,6 +126,8 @@ class RBFEstimator(BaseEstimator):
             warn(
                 f"{text} See outliers_, or pass outliers='keep' to use every cell.", OutlierWarning
             )
+        if text := contradiction_in_words(self.model_):
+            warn(text, ConstraintWarning)
         if self.cut_short_:
             warn(
                 "The time cap cut the search short, so the front is only the best so far. Allow "

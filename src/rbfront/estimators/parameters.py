@@ -27,6 +27,10 @@ search : {"memetic", "moea", "de", "newrb"} or a settings object, default="memet
     periods : dict, optional
         The period of inputs, by name or position, in which the model is to repeat exactly. That
         of a time is in seconds.
+    monotonic_cst : array-like or dict, optional
+        1 (never falls), -1 (never rises) or 0 (free) for each input, or a dict of those by name or
+        position. Every network of the front obeys it while each input is within its training
+        range. It applies to every target or, with two classes, to the second's probability.
     noise : "auto" or 0, default="auto"
         0 says that a regression's samples are exact, so that the chosen network passes through
         them, or as near as `max_units` allows. It needs the default search and shape.

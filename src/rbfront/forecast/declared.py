@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rbfront.errors import ParameterError
 from rbfront.forecast.lags import Lagging
 from rbfront.forecast.series import Externals
 from rbfront.training.declared import by_position
@@ -10,6 +11,8 @@ from rbfront.training.settings import Settings
 
 class DeclaredSeries:
     def __init__(self, settings: Settings, name: str, externals: Externals) -> None:
+        if settings.monotonic_cst:  # Lags, changes and smoothing would each undo it.
+            raise ParameterError("$monotonic_cst is for tables, not forecasts.", "monotonic_cst")
         self._name, self._columns = name, externals.columns
         names = [column.name for column in self._columns]
         self._scales = by_position("scales", settings.scales, names, [name])

@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 from rbfront import __version__
 from rbfront.export import export
 from rbfront.model.findings import guessing_in_words, outliers_in_words
+from rbfront.model.monotony import contradiction_in_words
 from rbfront.model.writing import PathLike, write_text
 from rbfront.report import facts
 from rbfront.report.accuracy import draw_confusion, draw_predicted, draw_residuals
@@ -81,7 +82,7 @@ def render_report(model: Any, X: Any, y: Any = None) -> str:
         learned=Learned.of(model),
         set_aside=outliers_in_words(model),
         outliers=[] if cells is None else list(cells[:_MOST_LISTED_CELLS].itertuples()),
-        guessing="" if past else guessing_in_words(model),
+        guessing="" if past else contradiction_in_words(model) or guessing_in_words(model),
         n_extrapolating=int(model.is_extrapolating(rows.raw).sum()),
         best=min(validated, key=lambda member: member.validation_error, default=None),
         formula=export(model, "formula", digits=6) if small else None,

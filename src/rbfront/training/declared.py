@@ -106,4 +106,4 @@ def _require_positive(name: str, values: np.ndarray, data: Dataset) -> None:
 
 
 def _refusal(text: str) -> ParameterError:
-    return ParameterError(text, "scales", "periods")
+    return ParameterError(text, "scales", "periods", "monotonic_cst")

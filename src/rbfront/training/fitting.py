@@ -21,6 +21,7 @@ from rbfront.training.assessing import assess
 from rbfront.training.blas_threads import serial_blas
 from rbfront.training.campaign import Standing, campaign
 from rbfront.training.checkpoint import Checkpoint
+from rbfront.training.constraining import assess_constrained
 from rbfront.training.guessing import beats_guessing
 from rbfront.training.outliers.screening import Screening
 from rbfront.training.preparing import Setup, WarmStart
@@ -80,10 +81,10 @@ def fit_front(
                 )
             finished = _finish(setup, elites, clock)
             cut_short = clock.hurried or standing.hurried or not standing.finished
-            return _deliver(setup, screening, standing, elites | finished, cut_short)
+            return _deliver(setup, screening, standing, elites | finished, clock, cut_short)
         except KeyboardInterrupt:
             if rescue and (elites := _elites(settings, standing)):
-                rescue(_deliver(setup, screening, standing, elites | finished, cut_short=True))
+                rescue(_deliver(setup, screening, standing, elites | finished, Clock(0), True))
             raise
 
 
@@ -96,7 +97,8 @@ def _seed(random_state: Any) -> int:
 def _search_share(setup: Setup) -> float:
     """Of the time left. Assessing takes a few passes, and a search on few rows thousands."""
     n_rows = setup.problem.samples.n_rows
-    return (0.6 if len(setup.data) > n_rows else 0.93) - 0.15 * min(n_rows / 20_000, 1)
+    more_to_do = len(setup.data) > n_rows or setup.signs
+    return (0.6 if more_to_do else 0.93) - 0.15 * min(n_rows / 20_000, 1)
 
 
 def _status(setup: Setup, standing: Standing, losses: dict[int, float]) -> str:
@@ -152,9 +154,15 @@ def _deliver(
     screening: Screening,
     standing: Standing,
     networks: dict[int, Network],
+    clock: Clock,
     cut_short: bool,
 ) -> Fitted:
-    data, front = setup.data, assess(networks, setup, [run[0] for run in standing.states])
+    data, states = setup.data, [run[0] for run in standing.states]
+    if setup.signs:
+        front = assess_constrained(networks, setup, states, screening, clock)
+        cut_short = cut_short or clock.hurried
+    else:
+        front = assess(networks, setup, states)
     table = data.classes, data.named, data.flat
     record = setup.settings.document, standing.lead.history
     model = Model(

@@ -21,6 +21,7 @@ from rbfront.training.runs import Run
 from rbfront.training.scaler import Scaler
 from rbfront.training.scaling import choose_features
 from rbfront.training.settings import Settings
+from rbfront.training.signs import require_slopes, signs_of
 from rbfront.training.tails import with_tame_tails
 from rbfront.tuning.samples import Samples
 
@@ -43,6 +44,7 @@ class Setup:
     ) -> None:
         self.data, self.settings = data, settings
         declared = self._declared = Declared.of(settings, data)
+        self.signs = signs_of(settings, data)
         self.bounds = target_bounds(settings.target_bounds, data)
         search, rng = settings.search, np.random.default_rng(seed)
         if search.recipe.samples_rows:
@@ -67,6 +69,8 @@ class Setup:
         clumps = self.arrangement.clumps if search.recipe.samples_rows else None
         typical = slice(None) if clumps is None else few_of_each(clumps)
         fresh = Scaler.learn(data, rows[typical], settings, declared)
+        if self.signs:
+            require_slopes(fresh.trend)
         if settings.exact:
             declared.refuse_contradictions(data, rows, {f.column for f in fresh.features})
         if warm and not (warm.kind == self._kind and warm.scaler.serves_as_well(fresh, data, rows)):
@@ -164,6 +168,7 @@ class Setup:
             self.settings.search.recipe.leaves_one_out
             and self.scaler.loss.has_noise
             and not self.problem.hints
+            and not self.signs
             and self.rows_are_alike
             and n_folds > 3  # Fewer mean that time is short.
             and self.data.y.size <= _MOST_LEFT_OUT_VALUES

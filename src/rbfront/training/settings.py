@@ -18,11 +18,12 @@ from rbfront.search.checks import is_number
 from rbfront.tuning.samples import Trend
 
 SCALES = "log", "linear"
-_DICTS = "class_weight", "scales", "periods"
+_DICTS = "class_weight", "scales", "periods", "monotonic_cst"
 # Left out of files at these values, so that a checkpoint from before they existed still matches
 _UNSAID = {
     "scales": None,
     "periods": None,
+    "monotonic_cst": None,
     "noise": "auto",
     "target_bounds": "auto",
     "outliers": "auto",
@@ -42,6 +43,7 @@ class Settings:
     regularization: float | None
     scales: dict[Any, str]
     periods: dict[Any, float]
+    monotonic_cst: dict[Any, int] | list[int]
     exact: bool  # Whether the caller says that there is no noise
     target_bounds: Any  # "auto", None or a pair
     screens: bool  # Whether to set aside the cells that are not measurements
@@ -111,6 +113,10 @@ class Settings:
         require("scales", scaled, f"{keyed} 'log' or 'linear'")
         periodic = by_column("periods", lambda period: is_number(period, 1e-300))
         require("periods", periodic, f"{keyed} positive numbers")
+        signs = _plain_signs(params["monotonic_cst"])
+        listed = isinstance(signs, list) and all(map(_is_sign, signs))
+        signed = listed or by_column("monotonic_cst", _is_sign)
+        require("monotonic_cst", signed, f"1, -1 or 0 for each input, or {keyed} those")
         exact = number("noise", Real, 0) and params["noise"] == 0
         require("noise", exact or one_of("noise", "auto"), "'auto' or 0")
         bounds = params["target_bounds"]
@@ -148,6 +154,7 @@ class Settings:
             regularization=None if automatic else float(params["regularization"]),
             scales=dict(params["scales"] or {}),
             periods=dict(params["periods"] or {}),
+            monotonic_cst={} if signs is None else signs,
             exact=bool(exact),
             target_bounds=None if isinstance(bounds, str) and not search.recipe.guards else bounds,
             # With cv=None a published search is as published.
@@ -163,6 +170,17 @@ class Settings:
         )
 
 
+def _is_sign(value: Any) -> bool:
+    return is_number(value, -1) and value in (-1, 0, 1)
+
+
+def _plain_signs(signs: Any) -> Any:
+    """A list for any array. A series with labels is left to be refused, as its order may differ."""
+    is_series = hasattr(signs, "keys") and list(signs.keys()) != list(range(len(signs)))
+    is_array = isinstance(signs, tuple) or (hasattr(signs, "__array__") and np.ndim(signs) == 1)
+    return list(signs) if is_array and not is_series else signs
+
+
 def _is_range(ends: Any) -> bool:
     if not (isinstance(ends, tuple | list) and len(ends) == 2):
         return False
@@ -175,6 +193,7 @@ def _is_range(ends: Any) -> bool:
 
 def settings_document(params: dict[str, Any]) -> dict[str, Any]:
     """The parameters that JSON can hold. Code, such as a splitter or operator, is left out."""
+    params = params | {"monotonic_cst": _plain_signs(params["monotonic_cst"])}
     document = _plain_entries({name: params[name] for name in params if name != "checkpoint"})
     if isinstance(search := params["search"], Search):
         document["search"] = {"name": search.name, "settings": _plain_entries(search.settings())}
@@ -195,7 +214,8 @@ def params_from(document: dict[str, Any]) -> dict[str, Any]:
         params["search"] = SEARCHES[search["name"]](**settings)
     elif isinstance(search, dict):  # The user's own search, whose code is not in the file
         del params["search"]
-    return params | {n: dict(params[n]) for n in _DICTS if isinstance(params.get(n), list)}
+    paired = (n for n in _DICTS if isinstance(params.get(n), list))
+    return params | {n: dict(params[n]) for n in paired if not any(map(_is_sign, params[n]))}
 
 
 def _with_tuples(value: Any) -> Any:
