@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import numpy as np
-from joblib import effective_n_jobs
+from joblib import Parallel, delayed
 
 from rbfront.data.dataset import Dataset
 from rbfront.model.front import Front, Member
@@ -35,10 +34,10 @@ def assess_constrained(
     search, features = setup.settings.search, setup.scaler.features
     signs = np.array([setup.signs.get(f.column, 0) * _is_value(f) for f in features], float)
     box = box_of(screening.given.fenced(screening.fences), features)
+    strength, hints = setup.problem.prior_strength, setup.problem.hints
+    relative = bool(hints and hints.unwarps)
     constraints = [
-        Constraint(
-            signs, box, run.problem.samples, run.problem.prior_strength, search.left_out_loss(state)
-        )
+        Constraint(signs, box, run.problem.samples, strength, search.left_out_loss(state), relative)
         for run, state in zip(setup.runs, states, strict=True)
     ]
     free = [search.front(state) for state in states]
@@ -49,8 +48,8 @@ def assess_constrained(
             return constraints[k].applied(free[k][size], k == 0 and size in networks, clock)
 
     tasks = [(k, size) for k, front in enumerate(free) for size in front]
-    with ThreadPoolExecutor(effective_n_jobs(setup.settings.n_jobs)) as pool:
-        results = dict(zip(tasks, pool.map(constrain, *zip(*tasks, strict=True)), strict=True))
+    on_threads = Parallel(setup.settings.n_jobs, require="sharedmem")
+    results = dict(zip(tasks, on_threads(delayed(constrain)(*task) for task in tasks), strict=True))
     held = [{size: results[k, size].network for size in front} for k, front in enumerate(free)]
     states = [
         _with(state, search.front(state), new) for state, new in zip(states, held, strict=True)

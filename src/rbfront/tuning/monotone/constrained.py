@@ -11,24 +11,23 @@ from rbfront.network import Network
 from rbfront.network.coordinates import Coordinates
 from rbfront.network.units import activations
 from rbfront.tuning.clock import Clock
+from rbfront.tuning.dense.inducing import cholesky
+from rbfront.tuning.monotone.auditing import audited
 from rbfront.tuning.monotone.box import Box
-from rbfront.tuning.monotone.nearest import Goal, Projection, Solution, distinct, lift
-from rbfront.tuning.monotone.proving import prove
+from rbfront.tuning.monotone.goal import Goal, with_coefficients
+from rbfront.tuning.monotone.nearest import Solution, nearest, shortfalls
 from rbfront.tuning.monotone.retuning import retuned
-from rbfront.tuning.monotone.searching import Effort, descend, least_slopes
+from rbfront.tuning.monotone.searching import SEARCH, least_slopes
 from rbfront.tuning.monotone.slopes import Sites, Slopes
-from rbfront.tuning.monotone.splines import with_rising_splines
+from rbfront.tuning.monotone.splines import nearest_rising
 from rbfront.tuning.priors import Priors
 from rbfront.tuning.samples import Samples
 
-_SEARCH = Effort(starts=16, draws=24, steps=10)
-_AUDIT = Effort(starts=64, draws=96, steps=25, jumps=1)
-_ROUNDS, _AUDITS, _PROOF_WORK = 15, 4, 1e7
-_MOST_ROWS, _FEWEST_POINTS, _MOST_POINTS = 3000, 200, 1000
+_MOST_ROWS, _FEWEST_POINTS, _MOST_POINTS = 2000, 200, 500
 _AMONG = 0.1  # The weight of all the points among the rows, over that of the rows
-_MARGIN = 0.04  # Of the network's own error, for each deviation of an input
-_NEGLIGIBLE, _WORTH_RETUNING = 0.005, 0.05  # Of the square of that error
-_MOST_RETUNED = 400  # Centres' and radii's entries
+_MARGIN = 0.03  # Of the network's own error, for each deviation of an input
+_LEFT_OUT_SHARE = 0.03  # Of a leave-one-out loss, which a few rows in corners make up
+_MOST_RETUNED = 400  # Stored numbers
 _REWEIGHTINGS = 3
 
 
@@ -45,40 +44,62 @@ class Constraint:
     box: Box
     samples: Samples
     prior_strength: float = 1.0
-    least_loss: float = 0.0  # What even a network that passes through the rows errs by
+    left_out_loss: float = 0.0  # The dense network's, whose residuals may show none of its error
+    relative: bool = False  # Whether the caller declared a logarithmic target
 
-    def applied(self, network: Network, audited: bool, clock: Clock) -> Constrained:
-        """Only an `audited` network is searched thoroughly, and proved if that can be done."""
+    def applied(self, network: Network, audit: bool, clock: Clock) -> Constrained:
+        """Only in an `audit` is the result proved or, failing that, searched thoroughly."""
         given, rng = network.coordinates, np.random.default_rng(network.n_units)
         read = list(given.read or range(len(self.signs)))
         signs = self.signs[read] * [np.sign(given.bend(k).slope(0.0)) for k in range(len(read))]
         if not signs.any():
             return Constrained(network, True)
-        coordinates = with_rising_splines(given, self.box, signs)
-        goals = self._goals(network, coordinates, signs)
-        for_classes = self.samples.loss.softmax and not self.samples.loss.quadratic
-        may_move = len(goals) == 1 and not _is_dense(network)
-        parts, proved = [], audited
-        for goal in goals:
-            if for_classes:
-                goal = _reweighted(goal, rng, clock)
-            solution = _solved(goal, may_move, rng, clock)
-            part, is_proved = _audited(goal, solution, rng, clock) if audited else (solution[0], 0)
-            parts.append(part)
-            proved = proved and bool(is_proved)
-        changes = [part.coefficients - goal.start.coefficients for part, goal in zip(parts, goals)]
-        coefficients = network.coefficients + np.hstack(changes) @ np.linalg.pinv(self._contrasts)
-        units, linear = (
-            (parts[0].centers, parts[0].radii),
-            np.vsplit(coefficients, [network.n_units]),
-        )
-        return Constrained(Network(*units, *linear, network.roughness, coordinates), proved)
+        goals = self._goals(network, signs)
+        bare = replace(network, coordinates=Coordinates(matrix=given.matrix))
+        may_move = len(goals) == 1 and network.n_params <= _MOST_RETUNED and not _is_dense(network)
+        coefficients, proved = network.coefficients, audit
+        for goal, contrast in zip(goals, self._contrasts, strict=True):
+            start = with_coefficients(bare, goal.anchor)
+            solution = self._solved(goal, start, given, may_move, rng, clock)
+            found, is_proved = audited(solution, rng, clock) if audit else (solution.network, False)
+            change = found.coefficients[:, 0] - goal.anchor
+            coefficients += np.outer(change, contrast / (contrast @ contrast))
+            proved = proved and is_proved
+        coordinates = given
+        if given.splines.size or given.matrix.size:
+            shared = {"splines": solution.goal.splines, "matrix": found.coordinates.matrix}
+            coordinates = replace(given, **shared)
+        weights, trend = np.vsplit(coefficients, [network.n_units])
+        found = replace(found, weights=weights, trend=trend, coordinates=coordinates)
+        return Constrained(found, proved)
+
+    def _solved(
+        self,
+        goal: Goal,
+        start: Network,
+        given: Coordinates,
+        may_move: bool,
+        rng: np.random.Generator,
+        clock: Clock,
+    ) -> Solution:
+        nowhere = Sites.nowhere(len(goal.signs))
+        slopes = least_slopes(Slopes(start, goal.signs), goal.box, nowhere, SEARCH, rng)
+        sites = shortfalls(goal, *slopes)
+        if not len(sites.along) and np.array_equal(goal.splines, given.splines):
+            return Solution(goal, start, sites, 0.0)
+        if not self.samples.loss.quadratic:
+            goal, sites = _reweighted(goal, start, sites, rng, clock)
+        solution = nearest(goal, start, sites, SEARCH, rng, clock)
+        if may_move and (moved := retuned(solution, rng, clock)) is not solution:
+            moved = nearest(moved.goal, moved.network, moved.sites, SEARCH, rng, clock)
+            return min(solution, moved, key=lambda found: found.distance)
+        return solution
 
     @cached_property
     def _contrasts(self) -> np.ndarray:
-        """(outputs, what must obey): each target, or the second class's logit less the first's."""
+        """(what must obey, outputs): each target, or the second class's logit less the first's."""
         two_classes = self.samples.loss.softmax
-        return np.array([[-1.0], [1.0]]) if two_classes else np.eye(self.samples.n_outputs)
+        return np.array([[-1.0, 1.0]]) if two_classes else np.eye(self.samples.n_outputs)
 
     @cached_property
     def _rows(self) -> Samples:
@@ -97,105 +118,76 @@ class Constraint:
         weights = np.append(rows.weights, np.full(count, _AMONG * rows.n_rows / count))
         return np.hstack([rows.inputs, among]), weights * self.samples.n_rows / rows.n_rows
 
-    def _goals(self, network: Network, coordinates: Coordinates, signs: np.ndarray) -> list[Goal]:
-        (points, weights), rows = self._points, self._rows.bent(network.coordinates)
-        sums, n = network.sums(points), self.samples.n_rows
+    def _goals(self, network: Network, signs: np.ndarray) -> list[Goal]:
+        given, n = network.coordinates, self.samples.n_rows
+        (points, weights), rows = self._points, self._rows.bent(given)
+        sums = network.sums(points)
         misses = rows.smoothed_targets - rows.loss.link(sums[:, : rows.n_rows])
-        losses = np.maximum(rows.mean(misses**2), self.least_loss / rows.stretch) + 1e-20
-        stiffness = self._stiffness(network, rows, misses)
-        if not rows.loss.quadratic:  # Rows are weighed by the loss's curvature, as if of noise 1.
-            losses, stiffness = np.ones(1), stiffness / 2
+        stretches = given.unwarp_slopes(sums) if given.unwarps else np.ones(sums.shape)
+        typical = np.mean(stretches**2, axis=1) + 1e-300
+        # Errors count in the target's units, unless its logarithm was asked for.
+        emphasis = np.ones(sums.shape) if self.relative else stretches**2 / typical[:, None]
+        least = _LEFT_OUT_SHARE * self.left_out_loss / typical * _is_dense(network)
+        losses = np.maximum(rows.mean(emphasis[:, : rows.n_rows] * misses**2), least) + 1e-20
+        # Log loss has a noise of 1, once its rows are weighed by its curvature.
+        losses = losses if rows.loss.quadratic else np.ones(1)
         # Much of a residual is noise. A network's own error is what its parameters took of that.
         squares = losses * min(network.n_params / n, 1)
-        bare, box = Coordinates(matrix=coordinates.matrix), self.box.warped(coordinates)
-        weights_, trend = network.weights @ self._contrasts, network.trend @ self._contrasts
-        directions = np.sign(coordinates.unwarp_slopes(sums[:, :1]))[:, 0]
+        box = self.box.warped(replace(given, splines=np.zeros((0, 0))))
+        splines = nearest_rising(given.splines, box, signs)
+        stiffness = self._stiffness(network, rows, misses)
         return [
             Goal(
-                start=replace(
-                    network, weights=weights_[:, [o]], trend=trend[:, [o]], coordinates=bare
-                ),
-                points=coordinates.warped(points),
+                bent_points=given.bent(points),
+                bent_box=box,
+                splines=splines,
                 values=contrast @ sums,
-                weights=weights,
+                weights=weights * emphasis[o],
+                anchor=network.coefficients @ contrast,
                 stiffness=stiffness,
-                signs=signs * (directions[o] if coordinates.unwarps else 1),
-                box=box,
+                signs=signs * np.sign(stretches[o].sum()),
                 margin=_MARGIN * np.sqrt(squares[o] / np.count_nonzero(signs)),
-                negligible=_NEGLIGIBLE * n * squares[o],
+                error=n * squares[o],
             )
-            for o, contrast in enumerate(self._contrasts.T)
+            for o, contrast in enumerate(self._contrasts)
         ]
 
     def _stiffness(self, network: Network, rows: Samples, misses: np.ndarray) -> np.ndarray:
-        """The precision of the prior that the coefficients were fitted under."""
+        """A root of the precision of the prior that the coefficients were fitted under."""
         loss, m = float(rows.mean(misses**2).sum()), network.n_units
         ridge, _ = Priors(self.prior_strength).objective(rows, network, loss)
-        stiffness = np.diag(ridge)
-        if _is_dense(network):  # Its prior is the kernel, which balances the residuals' pull.
-            kernel = activations(
-                network.centers.T, network.centers, network.radii, None, network.roughness
+        root = np.diag(np.sqrt(ridge))
+        if _is_dense(network):  # Its prior is the kernel, scaled to balance the residuals' pull.
+            units = network.centers, network.radii
+            kernel = cholesky(
+                activations(network.centers.T, *units, None, network.roughness), 1e-13
             )
             basis = network.basis(self._rows.inputs)[:m]
             pull = np.vdot(network.weights, basis @ (misses * rows.weights).T)
-            norm = np.vdot(network.weights, kernel @ network.weights)
-            noise = abs(pull) / (abs(norm) + 1e-300) * self.samples.n_rows / rows.n_rows
-            stiffness[:m, :m] = min(noise, 100.0) * kernel + loss / 1e12 * np.eye(m)
-        return stiffness
+            norm = np.sum((network.weights.T @ kernel) ** 2) + 1e-300
+            noise = abs(pull) / norm * self.samples.n_rows / rows.n_rows
+            root[:m, :m] = np.sqrt(min(noise, 100.0)) * kernel
+        return root if rows.loss.quadratic else root / np.sqrt(2)
 
 
 def _is_dense(network: Network) -> bool:
     return len(network.radii) < network.n_units
 
 
-def _nowhere(goal: Goal) -> Sites:
-    return Sites(np.zeros((len(goal.signs), 0)), np.arange(0))
-
-
-def _solved(goal: Goal, may_move: bool, rng: np.random.Generator, clock: Clock) -> Solution:
-    start = goal.start
-    solution = Projection(goal, start).solve(_nowhere(goal), _SEARCH, _ROUNDS, rng, clock)
-    enough = goal.negligible * _WORTH_RETUNING / _NEGLIGIBLE
-    if may_move and 0 < start.centers.size + start.radii.size <= _MOST_RETUNED:
-        moved = retuned(goal, solution, enough, rng, clock)
-        if moved is not solution:
-            moved = Projection(goal, moved.network).solve(moved.sites, _SEARCH, _ROUNDS, rng, clock)
-            return min(solution, moved, key=lambda found: found.distance)
-    return solution
-
-
-def _reweighted(goal: Goal, rng: np.random.Generator, clock: Clock) -> Goal:
+def _reweighted(
+    goal: Goal, start: Network, sites: Sites, rng: np.random.Generator, clock: Clock
+) -> tuple[Goal, Sites]:
     """Weights under which least squares on logits pulls as log loss does, near the solution."""
-    logits, sites, weighted = goal.values, _nowhere(goal), goal
-    for round in range(_REWEIGHTINGS + 1):
-        if round:
-            solution = Projection(weighted, goal.start).solve(sites, _SEARCH, 3, rng, clock)
-            logits, sites = solution.network.sums(goal.points)[0], solution.sites
+
+    def towards(logits: np.ndarray) -> Goal:
         gaps = np.where(abs(logits - goal.values) < 1e-4, 1e-4, logits - goal.values)
         secants = (expit(goal.values + gaps) - expit(goal.values)) / gaps
-        weighted = replace(goal, weights=goal.weights * (secants + 1e-3))
-    return weighted
+        return replace(goal, weights=goal.weights * (secants + 1e-3))
 
-
-def _audited(
-    goal: Goal, solution: Solution, rng: np.random.Generator, clock: Clock
-) -> tuple[Network, bool]:
-    """Prove, or else search much harder. Mend what either finds, and begin again."""
-    network, sites, _ = solution
-    for left in reversed(range(_AUDITS)):
-        slopes = Slopes(network, goal.signs)
-        proved, suspects = prove(slopes, goal.box, _PROOF_WORK, clock)
-        if proved:
-            return network, True
-        found, least = least_slopes(slopes, goal.box, Sites.joined(sites, suspects), _AUDIT, rng)
-        lowest = found.take(np.argsort(least)[: _AUDIT.starts])
-        lowest, polished = descend(slopes, goal.box, lowest, 4 * _AUDIT.steps)
-        found, least = Sites.joined(found, lowest), np.append(least, polished)
-        lifted = lift(network, goal, found, least)
-        if least.min() > 0 or not left:
-            return lifted, False
-        sites = Sites.joined(sites, distinct(found, least, goal.box, goal.margin / 2))
-        if goal.distance(lifted) > 1.02 * goal.distance(network) + goal.negligible and left > 1:
-            lifted, sites, _ = Projection(goal, network).solve(sites, _SEARCH, _ROUNDS, rng, clock)
-        network = lifted
-    raise AssertionError
+    weighted = towards(goal.values)
+    for _ in range(_REWEIGHTINGS):
+        _, network, sites, _ = nearest(
+            weighted, start, sites, SEARCH._replace(rounds=2), rng, clock
+        )
+        weighted = towards(network.sums(goal.points)[0])
+    return weighted, sites

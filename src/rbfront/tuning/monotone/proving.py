@@ -31,7 +31,7 @@ def prove(slopes: Slopes, box: Box, work: float, clock: Clock) -> tuple[bool, Si
 
     It gives up rather than evaluate more than `work` units at nodes.
     """
-    sliding, nowhere = np.flatnonzero(box.widths), Sites(np.zeros((len(box.low), 0)), np.arange(0))
+    sliding, nowhere = np.flatnonzero(box.widths), Sites.nowhere(len(box.low))
     if not slopes.network.n_units:
         return bool((slopes.everywhere(box.low[:, None]) >= 0).all()), nowhere
     if len(sliding) >= len(_NODES):

@@ -15,15 +15,19 @@ _FIRST_STEP, _PATIENCE = 0.02, 3
 class Effort(NamedTuple):
     starts: int  # For each input that has a sign
     draws: int  # Of which a start is the best
-    steps: int  # Of descent
+    steps: int = 0  # Of descent
     jumps: int = 0  # Times that the starts try other faces and categories, and descend again
+    rounds: int = 1  # Of solving the weights and searching
+
+
+SEARCH = Effort(starts=16, draws=24, steps=10, rounds=15)
 
 
 def least_slopes(
     slopes: Slopes, box: Box, known: Sites, effort: Effort, rng: np.random.Generator
 ) -> tuple[Sites, np.ndarray]:
     """Local minima and their slopes. `known` sites are descended from too."""
-    sites = Sites.joined(known, _starts(slopes, box, effort, rng))
+    sites = Sites.joined(known, low_sites(slopes, box, effort, rng))
     sites, values = descend(slopes, box, sites, effort.steps)
     for _ in range(effort.jumps):
         sites, values = descend(slopes, box, _jumped(slopes, box, sites, values, rng), effort.steps)
@@ -53,7 +57,7 @@ def descend(slopes: Slopes, box: Box, sites: Sites, steps: int) -> tuple[Sites, 
     return Sites(best, sites.along), least
 
 
-def _starts(slopes: Slopes, box: Box, effort: Effort, rng: np.random.Generator) -> Sites:
+def low_sites(slopes: Slopes, box: Box, effort: Effort, rng: np.random.Generator) -> Sites:
     """Winners of separate small contests, which are low and yet not all in one hollow."""
     signed = np.flatnonzero(slopes.signs)
     found = []

@@ -24,6 +24,10 @@ class Sites(NamedTuple):
         return Sites(self.points[:, which], self.along[which])
 
     @classmethod
+    def nowhere(cls, n_inputs: int) -> "Sites":
+        return cls(np.zeros((n_inputs, 0)), np.arange(0))
+
+    @classmethod
     def joined(cls, *parts: "Sites") -> "Sites":
         return cls(*(np.hstack(arrays) for arrays in zip(*parts, strict=True)))
 
@@ -56,10 +60,15 @@ class Slopes:
 
     def everywhere(self, points: np.ndarray) -> np.ndarray:
         """(inputs that have a sign, points), for little more than the price of one input."""
-        z, signed = self.matrix @ points, np.flatnonzero(self.signs)
-        falloff, weights = self._falloff(z)[0], 2 * self.network.weights
-        by_z = (weights * self._pulls).T @ falloff - z * ((weights * self.sharpness).T @ falloff)
-        return (self.matrix * self.signs).T[signed] @ by_z + self._trend[signed, None]
+        signed = np.flatnonzero(self.signs)
+        directions = (self.matrix * self.signs).T[signed]
+        return directions @ self.gradient(points) + self._trend[signed, None]
+
+    def gradient(self, points: np.ndarray) -> np.ndarray:
+        """Of the units' sum, by the mapped points."""
+        z, weights = self.matrix @ points, 2 * self.network.weights
+        falloff = self._falloff(z)[0]
+        return (weights * self._pulls).T @ falloff - z * ((weights * self.sharpness).T @ falloff)
 
     def with_gradient(self, sites: Sites) -> tuple[np.ndarray, np.ndarray]:
         """The slopes, and their (inputs, sites) derivatives by the points."""
