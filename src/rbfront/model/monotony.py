@@ -7,32 +7,46 @@ from rbfront.model.model import Model
 # Columns of the front's table
 PROVED, UNCONSTRAINED = "monotone_proved", "unconstrained_error"
 
-_TOLERATED = 1.1
-_ROUNDING = 1e-4  # Of the target's deviation
+# A true constraint raises the training error too, by keeping a network from fitting the noise.
+_TOLERATED = {"validation": 1.1, "training": 2.0}
+_SMALL, _ROUNDING = 1e-3, 1e-6  # Of the target's deviation
 
 
 def monotony_in_words(model: Model) -> str:
     """Empty for a model without constraints."""
     if PROVED not in model.member.errors:
         return ""
-    how = "A thorough search found no exception, but this is not proved"
-    how = "This is proved" if model.member.errors[PROVED] else how
-    return f"Every size obeys the monotone constraints within the inputs' ranges. {how} for the chosen one."
+    proved = sum(bool(member.errors[PROVED]) for member in model.front)
+    holds = "The monotone constraints hold within the inputs' ranges"
+    if proved == len(model.front):
+        return f"{holds}: proved for every size."
+    chosen = "including" if model.member.errors[PROVED] else "but not"
+    return (
+        f"{holds}: proved for {proved} of {len(model.front)} sizes, {chosen} the chosen one. In "
+        "the others a search found no exception."
+    )
 
 
 def contradiction_in_words(model: Model) -> str:
-    """Empty unless the constraints raise the least error by clearly more than chance would."""
+    """Empty unless the constraints clearly raise the least error, or overrule `noise=0`."""
     errors = model.member.errors
     if UNCONSTRAINED not in errors:
         return ""
-    stage = "train" if math.isnan(model.member.validation_error) else "validation"
-    held = min(member.errors[f"{stage}_error"] for member in model.front)
-    free = min(member.errors[UNCONSTRAINED] for member in model.front)
-    doubt = 2 * errors["validation_se"] if stage == "validation" else 0.0
-    unit = float(model.network.scale[0]) if len(model.targets) == 1 else 1.0
-    if not held > _TOLERATED * free + doubt + _ROUNDING * unit:
-        return ""
-    return (
-        f"The monotone constraints hold, but they raise the least {stage} error from {free:.4g} "
-        f"to {held:.4g}. The rows may contradict them: check their signs."
-    )
+    validated = [m.errors for m in model.front if not math.isnan(m.validation_error)]
+    stage, key = ("validation", "validation_error") if validated else ("training", "train_error")
+    compared = validated or [member.errors for member in model.front]
+    best = min(compared, key=lambda own: own[key])
+    free = min(own[UNCONSTRAINED] for own in compared)
+    doubt = 2 * best["validation_se"] if validated else 0.0
+    unit = float(model.network.scale[0]) if model.network.core.n_outputs == 1 else 1.0
+    if best[key] > _TOLERATED[stage] * free + doubt + _SMALL * unit:
+        return (
+            f"The monotone constraints hold, but they raise the least {stage} error from about "
+            f"{free:.3g} to {best[key]:.3g}. The rows may contradict them: check their signs."
+        )
+    if model.settings.get("noise") == 0 and errors["train_error"] > _ROUNDING * unit:
+        return (
+            "No network was found that obeys the monotone constraints and also passes through the "
+            f"rows. The chosen one obeys them, with a training error of {errors['train_error']:.3g}."
+        )
+    return ""

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
+from operator import itemgetter
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -21,6 +23,9 @@ from rbfront.training.preparing import Setup
 from rbfront.tuning.clock import Clock
 from rbfront.tuning.monotone.box import Box, Choice
 from rbfront.tuning.monotone.constrained import Constrained, Constraint
+
+_PROOF_WORK, _CHOSEN_PROOF_WORK = 1e7, 1.5e8  # Units evaluated, at some nanoseconds each
+_STEPS, _FEW_STEPS = 20, 3  # Of retuning
 
 
 def assess_constrained(
@@ -43,11 +48,16 @@ def assess_constrained(
     free = [search.front(state) for state in states]
     free[0] = free[0] | networks
 
-    def constrain(k: int, size: int) -> Constrained:
-        with serial_blas():
-            return constraints[k].applied(free[k][size], k == 0 and size in networks, clock)
+    contenders = _largest_contender(setup, free)
 
-    tasks = [(k, size) for k, front in enumerate(free) for size in front]
+    def constrain(k: int, size: int, work: float = _PROOF_WORK) -> Constrained:
+        work *= k == 0 and size in networks  # A fold's network is only ever measured.
+        steps = _STEPS if size <= contenders else _FEW_STEPS
+        with serial_blas():
+            return constraints[k].applied(free[k][size], steps, work, clock)
+
+    # Small sizes first, so that a lack of time hurries the same sizes in every run.
+    tasks = sorted(((k, m) for k, front in enumerate(free) for m in front), key=itemgetter(1))
     on_threads = Parallel(setup.settings.n_jobs, require="sharedmem")
     results = dict(zip(tasks, on_threads(delayed(constrain)(*task) for task in tasks), strict=True))
     held = [{size: results[k, size].network for size in front} for k, front in enumerate(free)]
@@ -55,6 +65,10 @@ def assess_constrained(
         _with(state, search.front(state), new) for state, new in zip(states, held, strict=True)
     ]
     front = assess({size: held[0][size] for size in networks}, setup, states)
+    if not (results[0, front.chosen].proved or clock.expired):
+        if (again := constrain(0, front.chosen, _CHOSEN_PROOF_WORK)).proved:
+            results[0, front.chosen], held[0][front.chosen] = again, again.network
+            front = assess({size: held[0][size] for size in networks}, setup, states)
 
     def annotated(member: Member) -> Member:
         size, errors = member.n_units, member.errors
@@ -68,7 +82,7 @@ def assess_constrained(
 
 def box_of(data: Dataset, features: Sequence[Feature]) -> Box:
     """Each number within its range, and every category and gap. A periodic input goes round."""
-    blocks = (data.floats(np.arange(len(data))[rows]) for rows in row_chunks(len(data)))
+    blocks = (data.floats(np.r_[rows]) for rows in row_chunks(len(data)))
     ends = np.vstack([[np.fmin.reduce(raw), np.fmax.reduce(raw)] for raw in blocks])
     ends = np.array([np.fmin.reduce(ends), np.fmax.reduce(ends)])
     low, high = np.sort(encode(features, ends)).T.copy()
@@ -86,6 +100,12 @@ def box_of(data: Dataset, features: Sequence[Feature]) -> Box:
         low[inputs], high[inputs] = states.min(axis=1), states.max(axis=1)
         choices.append(Choice(np.array(inputs), states))
     return Box(low, high, tuple(choices))
+
+
+def _largest_contender(setup: Setup, fronts: list[dict[int, Network]]) -> int:
+    """Constraints may call for more units than validate best without, but not for many more."""
+    sizes = [size for size, network in fronts[0].items() if len(network.radii) == size]
+    return 2 * min(sizes, key=partial(_error, setup, fronts), default=0) + 6
 
 
 def _is_value(feature: Feature) -> bool:

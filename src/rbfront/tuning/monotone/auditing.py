@@ -10,18 +10,20 @@ from rbfront.tuning.monotone.searching import SEARCH, Effort, descend, least_slo
 from rbfront.tuning.monotone.slopes import Sites, Slopes
 
 _AUDIT = Effort(starts=64, draws=96, steps=25, jumps=1)
-_SOLVES, _ATTEMPTS, _PROOF_WORK = 2, 6, 1e7
+_SOLVES, _ATTEMPTS = 2, 6
 
 
-def audited(solution: Solution, rng: np.random.Generator, clock: Clock) -> tuple[Network, bool]:
-    """Prove it, or else search until a fresh search finds nothing. Say whether it is proved.
+def audited(
+    solution: Solution, work: float, rng: np.random.Generator, clock: Clock
+) -> tuple[Network, bool]:
+    """Prove it within this `work`, or else search until a fresh search finds nothing. Say whether it is proved.
 
     The clock cuts short only the proof and the solving, since lifting always mends.
     """
     goal, network, sites, _ = solution
     for attempt in range(_ATTEMPTS):
         slopes = Slopes(network, goal.signs)
-        proved, suspects = prove(slopes, goal.box, _PROOF_WORK, clock)
+        proved, suspects = prove(slopes, goal.box, work, clock)
         if proved:
             return network, True
         known = Sites.joined(sites, suspects)

@@ -10,7 +10,7 @@ import numpy as np
 
 from rbfront.network.coordinates import Coordinates
 
-_GRID = 4001
+_GRID = 513
 
 
 class Choice(NamedTuple):
@@ -75,17 +75,24 @@ class Box:
             taken[inputs] = taken[inputs[0]]
         return np.where(taken, others, points)
 
-    def warped(self, coordinates: Coordinates) -> "Box":
+    def grid(self, count: int) -> np.ndarray:
+        """Along each input, closer together where a spline can turn faster."""
+        return np.sinh(np.linspace(np.arcsinh(self.low), np.arcsinh(self.high), count, axis=1))
+
+    def splined(self, splines: np.ndarray) -> "Box":
         """Around the image of this box. Choices pass through, as nothing warps an indicator."""
+        if not splines.size:
+            return self
+        values = Coordinates(splines=splines).warped(self.grid(_GRID))
+        # Between grid points, a turn overshoots by about an eighth of the second difference.
+        slack = abs(np.diff(values, 2)).max(axis=1)
+        slack *= np.diff(values).min(axis=1) <= slack
+        return Box(values.min(axis=1) - slack, values.max(axis=1) + slack, self.choices)
+
+    def bent(self, coordinates: Coordinates) -> "Box":
+        """In the inputs that are read, after their logarithms."""
         read = list(coordinates.read or range(len(self.low)))
-        low, high = coordinates.bent(np.column_stack([self.low, self.high])).T
-        low, high = np.minimum(low, high), np.maximum(low, high)
-        for k in range(len(read)):
-            if not (spline := coordinates.spline(k)).is_identity:
-                values = spline.value(np.sinh(np.linspace(*np.arcsinh([low[k], high[k]]), _GRID)))
-                # Between grid points, a turn overshoots by an eighth of the second difference.
-                slack = abs(np.diff(values, 2)).max() * (np.diff(values).min() <= 0)
-                low[k], high[k] = values.min() - slack, values.max() + slack
+        low, high = np.sort(coordinates.bent(np.column_stack([self.low, self.high]))).T
         choices = []
         for inputs, states in self.choices:
             if (kept := np.isin(inputs, read)).any():

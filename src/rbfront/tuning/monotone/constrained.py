@@ -27,7 +27,7 @@ _MOST_ROWS, _FEWEST_POINTS, _MOST_POINTS = 2000, 200, 500
 _AMONG = 0.1  # The weight of all the points among the rows, over that of the rows
 _MARGIN = 0.03  # Of the network's own error, for each deviation of an input
 _LEFT_OUT_SHARE = 0.03  # Of a leave-one-out loss, which a few rows in corners make up
-_MOST_RETUNED = 400  # Stored numbers
+_MOST_RETUNED = 600  # Stored numbers
 _REWEIGHTINGS = 3
 
 
@@ -47,8 +47,11 @@ class Constraint:
     left_out_loss: float = 0.0  # The dense network's, whose residuals may show none of its error
     relative: bool = False  # Whether the caller declared a logarithmic target
 
-    def applied(self, network: Network, audit: bool, clock: Clock) -> Constrained:
-        """Only in an `audit` is the result proved or, failing that, searched thoroughly."""
+    def applied(self, network: Network, steps: int, proof_work: float, clock: Clock) -> Constrained:
+        """Retune for at most so many `steps`.
+
+        Only with some `proof_work` is the result proved or, failing that, searched hard.
+        """
         given, rng = network.coordinates, np.random.default_rng(network.n_units)
         read = list(given.read or range(len(self.signs)))
         signs = self.signs[read] * [np.sign(given.bend(k).slope(0.0)) for k in range(len(read))]
@@ -56,12 +59,15 @@ class Constraint:
             return Constrained(network, True)
         goals = self._goals(network, signs)
         bare = replace(network, coordinates=Coordinates(matrix=given.matrix))
-        may_move = len(goals) == 1 and network.n_params <= _MOST_RETUNED and not _is_dense(network)
-        coefficients, proved = network.coefficients, audit
+        if len(goals) > 1 or network.n_params > _MOST_RETUNED or _is_dense(network):
+            steps = 0
+        coefficients, proved = network.coefficients, True
         for goal, contrast in zip(goals, self._contrasts, strict=True):
             start = with_coefficients(bare, goal.anchor)
-            solution = self._solved(goal, start, given, may_move, rng, clock)
-            found, is_proved = audited(solution, rng, clock) if audit else (solution.network, False)
+            solution = self._solved(goal, start, given, steps, rng, clock)
+            found, is_proved = solution.network, False
+            if proof_work:
+                found, is_proved = audited(solution, proof_work, rng, clock)
             change = found.coefficients[:, 0] - goal.anchor
             coefficients += np.outer(change, contrast / (contrast @ contrast))
             proved = proved and is_proved
@@ -78,7 +84,7 @@ class Constraint:
         goal: Goal,
         start: Network,
         given: Coordinates,
-        may_move: bool,
+        steps: int,
         rng: np.random.Generator,
         clock: Clock,
     ) -> Solution:
@@ -90,7 +96,7 @@ class Constraint:
         if not self.samples.loss.quadratic:
             goal, sites = _reweighted(goal, start, sites, rng, clock)
         solution = nearest(goal, start, sites, SEARCH, rng, clock)
-        if may_move and (moved := retuned(solution, rng, clock)) is not solution:
+        if (moved := retuned(solution, steps, rng, clock)) is not solution:
             moved = nearest(moved.goal, moved.network, moved.sites, SEARCH, rng, clock)
             return min(solution, moved, key=lambda found: found.distance)
         return solution
@@ -133,9 +139,10 @@ class Constraint:
         losses = losses if rows.loss.quadratic else np.ones(1)
         # Much of a residual is noise. A network's own error is what its parameters took of that.
         squares = losses * min(network.n_params / n, 1)
-        box = self.box.warped(replace(given, splines=np.zeros((0, 0))))
+        box = self.box.bent(given)
         splines = nearest_rising(given.splines, box, signs)
         stiffness = self._stiffness(network, rows, misses)
+        rounding = 1e-13 * float(abs(network.coefficients).sum())
         return [
             Goal(
                 bent_points=given.bent(points),
@@ -146,7 +153,7 @@ class Constraint:
                 anchor=network.coefficients @ contrast,
                 stiffness=stiffness,
                 signs=signs * np.sign(stretches[o].sum()),
-                margin=_MARGIN * np.sqrt(squares[o] / np.count_nonzero(signs)),
+                margin=_MARGIN * np.sqrt(squares[o] / np.count_nonzero(signs)) + rounding,
                 error=n * squares[o],
             )
             for o, contrast in enumerate(self._contrasts)

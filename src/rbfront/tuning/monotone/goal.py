@@ -38,7 +38,7 @@ class Goal:
 
     @cached_property
     def box(self) -> Box:
-        return self.bent_box.warped(Coordinates(splines=self.splines))
+        return self.bent_box.splined(self.splines)
 
     def misses(self, network: Network) -> np.ndarray:
         """Their squares sum to the distance."""

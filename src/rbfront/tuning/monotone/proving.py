@@ -16,21 +16,23 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from rbfront.network.predictor import row_chunks
+from rbfront.network.units import profile_expression, reach_of
 from rbfront.tuning.clock import Clock
 from rbfront.tuning.monotone.box import Box
-from rbfront.tuning.monotone.slopes import Sites, Slopes, falloff_of
+from rbfront.tuning.monotone.slopes import Sites, Slopes
 
-_NODES = 1, 12, 10, 8, 6, 5, 5  # Along an input, by the number of inputs that slide
+_NODES = 1, 12, 10, 8, 6, 5  # Along an input, by the number of inputs that slide
 _ELLIPSES = np.array([2.0, 4.0, 8.0, 20.0, 60.0, 400.0])
 _ROUNDING = 16 * np.finfo(float).eps
 _CELLS_A_CHUNK = 60_000  # Units times nodes
 
 
 def prove(slopes: Slopes, box: Box, work: float, clock: Clock) -> tuple[bool, Sites]:
-    """Whether every slope is positive, and any sites at which one was found not to be.
+    """Whether every slope is positive, and any sites near which one was found not to be.
 
     It gives up rather than evaluate more than `work` units at nodes.
     """
+    given, box = box, _along_one(box, slopes.matrix)
     sliding, nowhere = np.flatnonzero(box.widths), Sites.nowhere(len(box.low))
     if not slopes.network.n_units:
         return bool((slopes.everywhere(box.low[:, None]) >= 0).all()), nowhere
@@ -51,12 +53,29 @@ def prove(slopes: Slopes, box: Box, work: float, clock: Clock) -> tuple[bool, Si
             values = slopes.everywhere(points)
             if (broken := values.min(axis=1) < 0).any():
                 along = np.flatnonzero(slopes.signs)
-                return False, Sites(points[:, values.argmin(axis=1)], along).take(broken)
+                return False, Sites(given.nearest(points[:, values.argmin(axis=1)]), along).take(
+                    broken
+                )
             parts.append(grid.bounds(values, middles[some], halves[some]))
         bounds, culprits = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         open_ = ~(bounds >= 0)
         middles, halves = _halved(middles[open_], halves[open_], culprits[open_])
     return True, nowhere
+
+
+def _along_one(box: Box, matrix: np.ndarray) -> Box:
+    """Under a map of one row, a longer range of one input meets every slope that the box has."""
+    if len(matrix) > 1 or not (spans := abs(matrix[0]) * box.widths).any():
+        return box
+    widths = box.widths * spans.sum() / spans.max() * (np.arange(len(spans)) == spans.argmax())
+    middle = (box.low + box.high) / 2
+    return Box(middle - widths / 2, middle + widths / 2, box.choices)
+
+
+def _falloff(s: np.ndarray, roughness: float) -> np.ndarray:
+    """F, for any s above -1 / roughness. Far away it is overstated."""
+    s = np.minimum(s, reach_of(roughness))
+    return profile_expression(s, roughness) / np.sqrt(1 + roughness * s)
 
 
 def _halved(
@@ -114,9 +133,9 @@ class _Grid:
         beyond, aside = reach * ((e + 1 / e) / 2 - 1), reach * (e - 1 / e) / 2
         s = (near[:, None] - beyond).clip(0) ** 2 - aside**2
         analytic = s > -min(0.9 / (network.roughness + 1e-300), 50)
-        falloff = np.where(analytic, falloff_of(s * analytic, network.roughness)[0], 1e100)
+        falloff = np.where(analytic, _falloff(s * analytic, network.roughness), 1e100)
         largest = (falloff * (far[:, None] + beyond + aside)) @ heights
         remainders = (4 * largest * e ** (1 - self._count) / (e - 1)).min(axis=0)
-        magnitude = (falloff_of(near**2, network.roughness)[0] * (1 + far)) @ heights
+        magnitude = (_falloff(near**2, network.roughness) * (1 + far)) @ heights
         rounding = _ROUNDING * self._lebesgue[-1] * magnitude.T
         return remainders.transpose(2, 0, 1) * self._lebesgue[:-1], rounding

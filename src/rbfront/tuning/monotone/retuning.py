@@ -18,19 +18,20 @@ from rbfront.tuning.monotone.inequalities import shortest_within
 from rbfront.tuning.monotone.nearest import Solution, nearest, precision_for
 from rbfront.tuning.monotone.searching import Effort, low_sites
 from rbfront.tuning.monotone.slopes import Sites, Slopes
-from rbfront.tuning.monotone.splines import grid_of, rising, rising_conditions
+from rbfront.tuning.monotone.splines import rising, rising_conditions
 
 _GLANCE = Effort(starts=8, draws=16, steps=5, rounds=3)
 _WATCHED = Effort(starts=32, draws=4)
-_STEPS, _MOST_FAILURES = 12, 3
+_MOST_FAILURES = 4
 _LEAST_GAIN, _ENOUGH = 0.03, 0.05  # Of the distance with the network's own error; of that error
 _SHARED_REACH = 0.2  # A change in an entry of a spline or the map that is like a unit's radius
 
 
-def retuned(solution: Solution, rng: np.random.Generator, clock: Clock) -> Solution:
+def retuned(solution: Solution, steps: int, rng: np.random.Generator, clock: Clock) -> Solution:
     """The result has only been glanced over."""
     damping, failures, error = 1.0, 0, solution.goal.error
-    for _ in range(_STEPS):
+    can_move = solution.network.n_units or solution.goal.splines.any()
+    for _ in range(steps if can_move else 0):
         if solution.distance < _ENOUGH * error or failures == _MOST_FAILURES or clock.expired:
             break
         goal, network, sites, distance = solution
@@ -81,7 +82,7 @@ def _moved(goal: Goal, network: Network, sites: Sites, damping: float) -> tuple[
     normals, needs = metric.whitened(normals), np.append(goal.margin - slopes.at(sites), lacks)
     step, _ = shortest_within(normals, needs - metric.free @ normals)
     change = metric.change(metric.free + step)
-    change /= max(abs(change[:q] / reach).max(), 1)
+    change /= abs(change[:q] / reach).max(initial=1)
 
     ends = np.cumsum([len(group.reach) for group in groups])
     of_units, of_map, of_splines, of_coefficients = np.split(change, ends)
@@ -128,7 +129,7 @@ def _of_splines(goal: Goal, slopes: Slopes, sites: Sites) -> _Effects:
         return _none(goal, sites)
     gradient = slopes.matrix.T @ slopes.gradient(goal.points) + slopes.network.slopes
     on_values = gradient[:, None] * Spline.basis(goal.bent_points, degree)
-    grid = grid_of(goal.bent_box)
+    grid = goal.bent_box.grid(32)
     gaps = abs(Coordinates(splines=goal.splines).warped(grid)[:, None] - sites.points[:, :, None])
     bent = np.take_along_axis(grid, gaps.argmin(axis=2), axis=1)
     on_slopes = slopes.with_gradient(sites)[1][:, None] * Spline.basis(bent, degree)

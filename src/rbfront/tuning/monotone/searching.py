@@ -84,7 +84,9 @@ def _on_flanks(slopes: Slopes, box: Box, count: int, rng: np.random.Generator) -
     # Along a radius wider than the box, any place is as good as the centre.
     z, spans = slopes.matrix @ points, abs(slopes.matrix) @ (box.high - box.low)
     moves = np.where(radii < spans[:, None], network.centers[units].T + noise * radii - z, 0)
-    return box.nearest(points + np.linalg.pinv(slopes.matrix) @ moves)
+    if network.coordinates.matrix.size:
+        moves = np.linalg.pinv(slopes.matrix) @ moves
+    return box.nearest(points + moves)
 
 
 def _jumped(

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rbfront.network import Network
-from rbfront.network.units import profile_expression, reach_of
+from rbfront.network.units import activate, pack_units
 
 
 class Sites(NamedTuple):
@@ -49,9 +49,7 @@ class Slopes:
         self.matrix = matrix if matrix.size else np.eye(network.n_inputs)
         self.sharpness = np.broadcast_to(network.radii**-2.0, network.centers.shape).copy()
         self._pulls = self.sharpness * network.centers
-        # Times (z^2, z, 1), this gives s.
-        constants = (self._pulls * network.centers).sum(axis=1, keepdims=True)
-        self._expanded = np.hstack([self.sharpness, -2 * self._pulls, constants])
+        self._units = pack_units(network.centers, network.radii, network.roughness)
         self._weights, self._trend = network.weights[:, 0], network.slopes[:, 0] * signs
 
     def at(self, sites: Sites) -> np.ndarray:
@@ -110,22 +108,18 @@ class Slopes:
     def _terms(self, sites: Sites) -> _Terms:
         z, v = self.matrix @ sites.points, (self.matrix * self.signs)[:, sites.along]
         falloff, steepness = self._falloff(z)
-        approach = self._expanded[:, :-1] @ np.vstack([-2 * z * v, -v])
+        approach = self._pulls @ (2 * v) - self.sharpness @ (2 * z * v)
         return _Terms(z, v, falloff, approach, steepness)
 
     def _falloff(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
-        s = self._expanded @ np.vstack([z * z, z, np.ones(z.shape[1])])
-        return falloff_of(s, self.network.roughness)
+        """F and the steepness, whose reciprocal is 1 - roughness * log(profile) / 2."""
+        falloff = np.empty((len(self._units), z.shape[1]))
+        activate(np.ascontiguousarray(z), self._units, np.ones(z.shape[1]), falloff)
+        if not (roughness := self.network.roughness):
+            return falloff, 1.0
+        steepness = 2 / roughness / (2 / roughness - np.log(falloff + 1e-300))
+        return falloff * steepness, steepness
 
     def _decay(self, terms: _Terms) -> np.ndarray | float:
         """-d log F / ds."""
         return terms.steepness * (1 + self.network.roughness / 2 * terms.steepness)
-
-
-def falloff_of(s: np.ndarray, roughness: float) -> tuple[np.ndarray, np.ndarray | float]:
-    """F and the steepness, for any s above -1 / roughness."""
-    s = np.minimum(s, reach_of(roughness))
-    if not roughness:
-        return profile_expression(s), 1.0
-    steepness = 1 / np.sqrt(1 + roughness * s)
-    return profile_expression(s, roughness) * steepness, steepness

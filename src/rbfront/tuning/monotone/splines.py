@@ -1,18 +1,15 @@
 """Keeping the splines of constrained inputs rising: no weights can undo a warp that turns back."""
 
+from functools import cache
+
 import numpy as np
-from numpy.polynomial import chebyshev, polynomial
+from numpy.polynomial import Chebyshev, Polynomial
 
 from rbfront.network.warps import Spline
 from rbfront.tuning.monotone.box import Box
 from rbfront.tuning.monotone.inequalities import shortest_within
 
 _LEAST_SLOPE, _POINTS = 1e-3, 64
-
-
-def grid_of(box: Box) -> np.ndarray:
-    """(inputs, points), closer together where a spline can turn faster."""
-    return np.sinh(np.linspace(np.arcsinh(box.low), np.arcsinh(box.high), _POINTS)).T
 
 
 def rising(splines: np.ndarray, box: Box, signs: np.ndarray) -> np.ndarray:
@@ -29,7 +26,7 @@ def nearest_rising(splines: np.ndarray, box: Box, signs: np.ndarray) -> np.ndarr
     if np.array_equal(rising(splines, box, signs), splines):
         return splines
     used, splines = splines != 0, splines.copy()
-    values, inputs = Spline.basis(grid_of(box), splines.shape[1])[used], np.nonzero(used)[0]
+    values, inputs = Spline.basis(box.grid(_POINTS), splines.shape[1])[used], np.nonzero(used)[0]
     gram = values @ values.T * (inputs[:, None] == inputs) + 1e-6 * np.eye(len(inputs))
     inverse = np.linalg.inv(np.linalg.cholesky(gram))
     normals, needs = rising_conditions(splines, box, signs)
@@ -44,21 +41,33 @@ def rising_conditions(
     inputs, degrees = np.nonzero(splines)
     if not len(signed := np.intersect1d(inputs, np.flatnonzero(signs))):
         return np.zeros((len(inputs), 0)), np.zeros(0)
-    u = grid_of(box)[signed].ravel()
-    by_q = chebyshev.chebder(np.eye(splines.shape[1] + 1)[:, 1:])
-    slopes = chebyshev.chebval(Spline.squashed(u), by_q) * 2 / (u**2 + 2) ** 1.5
+    slopes = _slope_terms(Spline.squashed(box.grid(_POINTS)[signed].ravel()), splines.shape[1])
     normals = slopes[degrees] * (inputs[:, None] == signed.repeat(_POINTS))
     return normals, _LEAST_SLOPE - 1 - splines[inputs, degrees] @ normals
 
 
 def least_slope(coefficients: np.ndarray, low: float, high: float) -> float:
     """The slope is 1 + P'(q) (1 - q^2)^1.5 / sqrt(2), so it turns at a polynomial's roots."""
-    if not coefficients.any():
-        return 1.0
-    spline = Spline(tuple(coefficients))
-    first, second = (polynomial.polyder(spline.powers, order) for order in (1, 2))
-    turning = polynomial.polysub(np.convolve(second, [1, 0, -1]), np.convolve(first, [0, 3]))
-    turns = polynomial.polyroots(turning).real
-    turns = turns[abs(turns) < 1]
-    places = np.append(turns * np.sqrt(2 / (1 - turns**2)), [low, high]).clip(low, high)
-    return float(np.min(spline.slope(places)))
+    _, to_turning = _to_powers(len(coefficients))
+    ends, turns = Spline.squashed(np.array([low, high])), np.roots(coefficients @ to_turning)
+    q = np.append(turns.real, ends).clip(*ends)
+    return float(1 + np.min(coefficients @ _slope_terms(q, len(coefficients))))
+
+
+def _slope_terms(q: np.ndarray, degree: int) -> np.ndarray:
+    return _to_powers(degree)[0] @ np.vander(q, degree).T * (1 - q**2) ** 1.5 / np.sqrt(2)
+
+
+@cache
+def _to_powers(degree: int) -> tuple[np.ndarray, np.ndarray]:
+    """From a spline's coefficients to those of P' and of P'' (1 - q^2) - 3 q P', highest first."""
+    first, turning, q = (
+        np.zeros((degree, degree)),
+        np.zeros((degree, degree + 1)),
+        Polynomial([0, 1]),
+    )
+    for k in range(degree):
+        slope = Chebyshev.basis(k + 1).convert(kind=Polynomial).deriv()
+        first[k, : k + 1] = slope.coef
+        turning[k, : k + 2] = (slope.deriv() * (1 - q**2) - 3 * q * slope).coef
+    return first[:, ::-1], turning[:, ::-1]
