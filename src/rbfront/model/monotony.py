@@ -30,7 +30,7 @@ def monotony_in_words(model: Model) -> str:
 def contradiction_in_words(model: Model) -> str:
     """Empty unless the constraints clearly raise the least error, or overrule `noise=0`."""
     errors = model.member.errors
-    if UNCONSTRAINED not in errors:
+    if UNCONSTRAINED not in errors or model.cut_short:  # Haste would pass for a contradiction.
         return ""
     validated = [m.errors for m in model.front if not math.isnan(m.validation_error)]
     stage, key = ("validation", "validation_error") if validated else ("training", "train_error")

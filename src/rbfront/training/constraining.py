@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from operator import itemgetter
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -36,48 +35,61 @@ def assess_constrained(
     clock: Clock,
 ) -> Front:
     """As `assess`, once all networks obey the signs over the box of the given inputs."""
-    search, features = setup.settings.search, setup.scaler.features
-    signs = np.array([setup.signs.get(f.column, 0) * _is_value(f) for f in features], float)
-    box = box_of(screening.given.fenced(screening.fences), features)
-    strength, hints = setup.problem.prior_strength, setup.problem.hints
-    relative = bool(hints and hints.unwarps)
-    constraints = [
-        Constraint(signs, box, run.problem.samples, strength, search.left_out_loss(state), relative)
-        for run, state in zip(setup.runs, states, strict=True)
-    ]
+    search, constraints = setup.settings.search, _constraints(setup, states, screening)
     free = [search.front(state) for state in states]
     free[0] = free[0] | networks
-
     contenders = _largest_contender(setup, free)
 
-    def constrain(k: int, size: int, work: float = _PROOF_WORK) -> Constrained:
-        work *= k == 0 and size in networks  # A fold's network is only ever measured.
+    def constrain(k: int, size: int, clock: Clock, work: float = _PROOF_WORK) -> Constrained:
+        work *= k == 0 and size in networks  # Any other network is only ever measured.
         steps = _STEPS if size <= contenders else _FEW_STEPS
         with serial_blas():
             return constraints[k].applied(free[k][size], steps, work, clock)
 
-    # Small sizes first, so that a lack of time hurries the same sizes in every run.
-    tasks = sorted(((k, m) for k, front in enumerate(free) for m in front), key=itemgetter(1))
-    on_threads = Parallel(setup.settings.n_jobs, require="sharedmem")
-    results = dict(zip(tasks, on_threads(delayed(constrain)(*task) for task in tasks), strict=True))
-    held = [{size: results[k, size].network for size in front} for k, front in enumerate(free)]
-    states = [
-        _with(state, search.front(state), new) for state, new in zip(states, held, strict=True)
-    ]
-    front = assess({size: held[0][size] for size in networks}, setup, states)
-    if not (results[0, front.chosen].proved or clock.expired):
-        if (again := constrain(0, front.chosen, _CHOSEN_PROOF_WORK)).proved:
-            results[0, front.chosen], held[0][front.chosen] = again, again.network
-            front = assess({size: held[0][size] for size in networks}, setup, states)
+    held: list[dict[int, Network]] = [{} for _ in free]
+    proved = {}
+    with Parallel(setup.settings.n_jobs, require="sharedmem") as on_threads:
+        for done, size in enumerate(sorted(free[0])):
+            if size > min(networks) and clock.expired:
+                break  # A size that there is no time to make sure of is left off the front.
+            share = clock.within(3 * clock.remaining / (len(free[0]) - done))
+            tasks = [(k, m) for k, m in _standing_for(size, free).items() if m not in held[k]]
+            results = on_threads(delayed(constrain)(*task, share) for task in tasks)
+            for (k, m), result in zip(tasks, results, strict=True):
+                held[k][m] = result.network
+            proved[size] = results[0].proved
+
+    def assessed() -> Front:
+        swapped = [_with(s, search.front(s), new) for s, new in zip(states, held, strict=True)]
+        return assess({m: held[0][m] for m in networks if m in held[0]}, setup, swapped)
+
+    front = assessed()
+    if not proved[size := front.chosen] and constraints[0].may_prove(held[0][size]):
+        again = constrain(0, size, clock, _CHOSEN_PROOF_WORK) if clock.remaining else None
+        if again and again.proved:
+            held[0][size], proved[size] = again
+            front = assessed()
 
     def annotated(member: Member) -> Member:
         size, errors = member.n_units, member.errors
         ratio = _error(setup, free, size) / (_error(setup, held, size) + 1e-300)
         own = errors["train_error" if math.isnan(member.validation_error) else "validation_error"]
-        extra = {UNCONSTRAINED: own * ratio, PROVED: int(results[0, size].proved)}
+        extra = {UNCONSTRAINED: own * ratio, PROVED: int(proved[size])}
         return replace(member, errors=errors | extra)
 
     return replace(front, members=tuple(map(annotated, front)))
+
+
+def _constraints(setup: Setup, states: Sequence[State], screening: Screening) -> list[Constraint]:
+    """One for each run. The box also spans the rows that were set aside for their targets."""
+    features, problem, search = setup.scaler.features, setup.problem, setup.settings.search
+    signs = np.array([setup.signs.get(f.column, 0) * _is_value(f) for f in features], float)
+    box = box_of(screening.given.fenced(screening.fences), features)
+    strength, relative = problem.prior_strength, bool(problem.hints and problem.hints.unwarps)
+    return [
+        Constraint(signs, box, run.problem.samples, strength, search.left_out_loss(state), relative)
+        for run, state in zip(setup.runs, states, strict=True)
+    ]
 
 
 def box_of(data: Dataset, features: Sequence[Feature]) -> Box:
@@ -112,22 +124,28 @@ def _is_value(feature: Feature) -> bool:
     return feature.transform.reads == "value"
 
 
+def _standing_for(size: int, fronts: list[dict[int, Network]]) -> dict[int, int]:
+    """By run: this size or, where a fold lacks it, the next smaller, as `assess` pairs them."""
+    fitting = ([m for m in front if m <= size] for front in fronts)
+    return {k: max(sizes) for k, sizes in enumerate(fitting) if sizes}
+
+
 def _with(state: State, front: dict[int, Network], new: dict[int, Network]) -> State:
-    """The state, with `new` networks wherever it holds those of its `front`."""
-    swapped = {network: new[size] for size, network in front.items()}
+    """The state with `new` networks in place of its `front`'s, and no other that has units."""
+    swapped = {front[size]: network for size, network in new.items() if size in front}
+    kept = (net for net in state.population if net in swapped or not net.n_units)
     return replace(
         state,
-        elites={size: swapped.get(network, network) for size, network in state.elites.items()},
-        population=tuple(swapped.get(network, network) for network in state.population),
+        elites={m: swapped[net] for m, net in state.elites.items() if net in swapped},
+        population=tuple(swapped.get(net, net) for net in kept),
     )
 
 
 def _error(setup: Setup, fronts: list[dict[int, Network]], size: int) -> float:
     """In proportion to a size's error on the held-out rows, or without any on all rows."""
-    loss, sizes = setup.scaler.loss, [[m for m in front if m <= size] for front in fronts[1:]]
-    if sizes and all(sizes):
-        folds = zip(setup.runs[1:], fronts[1:], map(max, sizes), strict=True)
-        return loss.error(sum(run.held_out_losses({m: front[m]})[m] for run, front, m in folds), 1)
-    rows = setup.problem.samples
-    whole = replace(setup.runs[0], held_out=np.arange(rows.n_rows))
-    return loss.error(whole.held_out_losses({size: fronts[0][size]})[size], 1)
+    runs, sizes = dict(enumerate(setup.runs)), _standing_for(size, fronts)
+    whole = runs.pop(0)
+    if not runs or len(sizes) < len(fronts):
+        runs = {0: replace(whole, held_out=np.arange(setup.problem.samples.n_rows))}
+    losses = (run.held_out_losses({size: fronts[k][sizes[k]]})[size] for k, run in runs.items())
+    return setup.scaler.loss.error(sum(losses), 1.0)

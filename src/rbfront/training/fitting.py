@@ -32,6 +32,7 @@ from rbfront.tuning.finishing import WeightSums
 from rbfront.tuning.priors import Priors
 
 _BLOCK_ROWS, _BLOCKS_A_WAVE = 8192, 16
+_GRACE = 5.0  # Seconds after Ctrl-C in which to make the front obey any constraints
 
 
 class Fitted(NamedTuple):
@@ -84,7 +85,7 @@ def fit_front(
             return _deliver(setup, screening, standing, elites | finished, clock, cut_short)
         except KeyboardInterrupt:
             if rescue and (elites := _elites(settings, standing)):
-                rescue(_deliver(setup, screening, standing, elites | finished, Clock(0), True))
+                rescue(_deliver(setup, screening, standing, elites | finished, Clock(_GRACE), True))
             raise
 
 

@@ -31,11 +31,13 @@ def audited(
         lowest = found.take(np.argsort(values)[: _AUDIT.starts])
         lowest, polished = descend(slopes, goal.box, lowest, 4 * _AUDIT.steps)
         found, values = Sites.joined(found, lowest), np.append(values, polished)
-        lifted = lift(goal, network, found, values)
-        if values.min() > 0:
+        # What is not proved gets the whole margin, against a hollow that every search has missed.
+        safest = lift(goal, network, found, values - goal.margin / 2)
+        if values.min() > goal.margin / 4:
             break
         sites = Sites.joined(sites, shortfalls(goal, found, values))
+        lifted = lift(goal, network, found, values)
         if attempt < _SOLVES and not is_near(goal, goal.distance(lifted), goal.distance(network)):
             _, lifted, sites, _ = nearest(goal, network, sites, SEARCH, rng, clock)
         network = lifted
-    return lifted, False
+    return safest, False

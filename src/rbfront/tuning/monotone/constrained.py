@@ -16,6 +16,7 @@ from rbfront.tuning.monotone.auditing import audited
 from rbfront.tuning.monotone.box import Box
 from rbfront.tuning.monotone.goal import Goal, with_coefficients
 from rbfront.tuning.monotone.nearest import Solution, nearest, shortfalls
+from rbfront.tuning.monotone.proving import may_prove
 from rbfront.tuning.monotone.retuning import retuned
 from rbfront.tuning.monotone.searching import SEARCH, least_slopes
 from rbfront.tuning.monotone.slopes import Sites, Slopes
@@ -78,6 +79,9 @@ class Constraint:
         weights, trend = np.vsplit(coefficients, [network.n_units])
         found = replace(found, weights=weights, trend=trend, coordinates=coordinates)
         return Constrained(found, proved)
+
+    def may_prove(self, network: Network) -> bool:
+        return may_prove(self.box.bent(network.coordinates), network.coordinates.matrix)
 
     def _solved(
         self,

@@ -36,7 +36,7 @@ def prove(slopes: Slopes, box: Box, work: float, clock: Clock) -> tuple[bool, Si
     sliding, nowhere = np.flatnonzero(box.widths), Sites.nowhere(len(box.low))
     if not slopes.network.n_units:
         return bool((slopes.everywhere(box.low[:, None]) >= 0).all()), nowhere
-    if len(sliding) >= len(_NODES):
+    if not may_prove(given, slopes.matrix):
         return False, nowhere
     grid = _Grid(slopes, sliding)
     if box.n_states > work / grid.work:
@@ -61,6 +61,11 @@ def prove(slopes: Slopes, box: Box, work: float, clock: Clock) -> tuple[bool, Si
         open_ = ~(bounds >= 0)
         middles, halves = _halved(middles[open_], halves[open_], culprits[open_])
     return True, nowhere
+
+
+def may_prove(box: Box, matrix: np.ndarray) -> bool:
+    """Whether so few inputs slide that a proof is worth trying."""
+    return len(matrix) == 1 or np.count_nonzero(box.widths) < len(_NODES)
 
 
 def _along_one(box: Box, matrix: np.ndarray) -> Box:
