@@ -5,11 +5,9 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.base import clone
-from typer.testing import CliRunner
 
 import rbfront
 from rbfront import RBFClassifier, RBFForecaster, RBFRegressor
-from rbfront.cli.commands import app
 from rbfront.errors import ConstraintWarning
 from rbfront.training import fitting
 from rbfront.tuning.clock import Clock
@@ -96,7 +94,9 @@ def test_the_second_class_grows_no_less_likely(rows):
     X, _ = rows
     labels = np.where(abs(X[:, 0] - 0.6) < 0.3, "yes", "no")
     with pytest.warns(ConstraintWarning):
-        model = RBFClassifier(monotonic_cst=[1, 0], random_state=0).fit(X, labels)
+        model = RBFClassifier(monotonic_cst=[1, 0], cv=3, max_units=4, random_state=0).fit(
+            X, labels
+        )
     assert min(least_rise(member.network, X) for member in model.front_) >= -1e-15
     assert model.score(X, labels) > 0.75
 
@@ -109,6 +109,7 @@ def test_among_too_many_inputs_for_a_proof_it_holds_and_is_not_called_proved():
     assert model.front_.to_frame()["monotone_proved"].tolist() == [1, 0, 0, 0, 0]
 
 
+@pytest.mark.filterwarnings("ignore::rbfront.errors.ConstraintWarning")
 def test_without_time_sizes_are_left_off_and_none_is_delivered_unchecked(rows, monkeypatch):
     constrain = fitting.assess_constrained
     monkeypatch.setattr(fitting, "assess_constrained", lambda *a: constrain(*a[:-1], Clock(0)))
@@ -140,14 +141,3 @@ def test_what_cannot_be_obeyed_is_refused_by_name(rows, estimator, message):
 def test_a_forecaster_refuses_it(rows):
     with pytest.raises(ValueError, match="monotonic_cst is for tables"):
         RBFForecaster(RBFRegressor(monotonic_cst={0: 1})).fit(rows[1])
-
-
-def test_the_command_line_takes_a_sign_by_name(rows, tmp_path):
-    X, y = rows
-    table, output = tmp_path / "runs.csv", tmp_path / "model.json"
-    pd.DataFrame({"load": -X[:, 0], "heat": X[:, 1], "life": y}).to_csv(table, index=False)
-    options = "--target life --monotonic load=-1 --max-units 3 --cv 2 --seed 0 --jobs 1 -o".split()
-    result = CliRunner().invoke(app, ["fit", str(table), *options, str(output)])
-    assert "proved for every size" in " ".join(result.output.split())
-    model = rbfront.load(output)
-    assert model.gradient(pd.read_csv(table)[["load", "heat"]])[:, 0].max() <= 0

@@ -52,7 +52,7 @@ def test_slopes_and_their_derivatives_match_finite_differences(roughness):
     assert_allclose(values, oracle(network), atol=1e-12)
     assert_allclose(network.coefficients[:, 0] @ slopes.by_coefficients(sites), values, atol=1e-12)
     changes = [
-        (gradient[1], oracle(network, sites.points + [[0], [h], [0]])),
+        (gradient[1], oracle(network, sites.points + h * np.eye(3)[:, [1]])),
         (slopes.by_units(sites)[0, 0], oracle(replace(network, centers=network.centers + nudge))),
         (slopes.by_units(sites)[0, 2], oracle(replace(network, radii=network.radii * (1 + nudge)))),
     ]

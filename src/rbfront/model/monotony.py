@@ -47,6 +47,6 @@ def contradiction_in_words(model: Model) -> str:
     if model.settings.get("noise") == 0 and errors["train_error"] > _ROUNDING * unit:
         return (
             "No network was found that obeys the monotone constraints and also passes through the "
-            f"rows. The chosen one obeys them, with a training error of {errors['train_error']:.3g}."
+            f"rows. The chosen one obeys, with a training error of {errors['train_error']:.3g}."
         )
     return ""

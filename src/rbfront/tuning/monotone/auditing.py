@@ -16,7 +16,7 @@ _SOLVES, _ATTEMPTS = 2, 6
 def audited(
     solution: Solution, work: float, rng: np.random.Generator, clock: Clock
 ) -> tuple[Network, bool]:
-    """Prove it within this `work`, or else search until a fresh search finds nothing. Say whether it is proved.
+    """Prove it within this `work`, or else mend it until a fresh search finds nothing.
 
     The clock cuts short only the proof and the solving, since lifting always mends.
     """

@@ -17,7 +17,7 @@ from rbfront.tuning.monotone.box import Box
 from rbfront.tuning.monotone.goal import Goal, with_coefficients
 from rbfront.tuning.monotone.nearest import Solution, nearest, shortfalls
 from rbfront.tuning.monotone.proving import may_prove
-from rbfront.tuning.monotone.retuning import retuned
+from rbfront.tuning.monotone.retuning import retuned, total_distance
 from rbfront.tuning.monotone.searching import SEARCH, least_slopes
 from rbfront.tuning.monotone.slopes import Sites, Slopes
 from rbfront.tuning.monotone.splines import nearest_rising
@@ -59,51 +59,45 @@ class Constraint:
         if not signs.any():
             return Constrained(network, True)
         goals = self._goals(network, signs)
-        bare = replace(network, coordinates=Coordinates(matrix=given.matrix))
-        if len(goals) > 1 or network.n_params > _MOST_RETUNED or _is_dense(network):
-            steps = 0
-        coefficients, proved = network.coefficients, True
-        for goal, contrast in zip(goals, self._contrasts, strict=True):
-            start = with_coefficients(bare, goal.anchor)
-            solution = self._solved(goal, start, given, steps, rng, clock)
-            found, is_proved = solution.network, False
-            if proof_work:
-                found, is_proved = audited(solution, proof_work, rng, clock)
-            change = found.coefficients[:, 0] - goal.anchor
-            coefficients += np.outer(change, contrast / (contrast @ contrast))
-            proved = proved and is_proved
-        coordinates = given
-        if given.splines.size or given.matrix.size:
-            shared = {"splines": solution.goal.splines, "matrix": found.coordinates.matrix}
-            coordinates = replace(given, **shared)
-        weights, trend = np.vsplit(coefficients, [network.n_units])
-        found = replace(found, weights=weights, trend=trend, coordinates=coordinates)
-        return Constrained(found, proved)
+        solutions = [self._with_new_weights(goal, network, rng, clock) for goal in goals]
+        may_move = network.n_params <= _MOST_RETUNED and not _is_dense(network)
+        if may_move and (moved := retuned(solutions, steps, rng, clock)) is not solutions:
+            moved = [nearest(*solution[:3], SEARCH, rng, clock) for solution in moved]
+            solutions = min(solutions, moved, key=total_distance)
+        parts = [
+            audited(solution, proof_work, rng, clock) if proof_work else (solution.network, False)
+            for solution in solutions
+        ]
+        whole = self._joined(network, solutions[0].goal.splines, [part for part, _ in parts])
+        return Constrained(whole, all(proved for _, proved in parts))
 
     def may_prove(self, network: Network) -> bool:
         return may_prove(self.box.bent(network.coordinates), network.coordinates.matrix)
 
-    def _solved(
-        self,
-        goal: Goal,
-        start: Network,
-        given: Coordinates,
-        steps: int,
-        rng: np.random.Generator,
-        clock: Clock,
+    def _with_new_weights(
+        self, goal: Goal, network: Network, rng: np.random.Generator, clock: Clock
     ) -> Solution:
-        nowhere = Sites.nowhere(len(goal.signs))
-        slopes = least_slopes(Slopes(start, goal.signs), goal.box, nowhere, SEARCH, rng)
-        sites = shortfalls(goal, *slopes)
+        given, nowhere = network.coordinates, Sites.nowhere(len(goal.signs))
+        bare = replace(network, coordinates=Coordinates(matrix=given.matrix))
+        start = with_coefficients(bare, goal.anchor)
+        found = least_slopes(Slopes(start, goal.signs), goal.box, nowhere, SEARCH, rng)
+        sites = shortfalls(goal, *found)
         if not len(sites.along) and np.array_equal(goal.splines, given.splines):
             return Solution(goal, start, sites, 0.0)
         if not self.samples.loss.quadratic:
             goal, sites = _reweighted(goal, start, sites, rng, clock)
-        solution = nearest(goal, start, sites, SEARCH, rng, clock)
-        if (moved := retuned(solution, steps, rng, clock)) is not solution:
-            moved = nearest(moved.goal, moved.network, moved.sites, SEARCH, rng, clock)
-            return min(solution, moved, key=lambda found: found.distance)
-        return solution
+        return nearest(goal, start, sites, SEARCH, rng, clock)
+
+    def _joined(self, network: Network, splines: np.ndarray, parts: list[Network]) -> Network:
+        """The network with the units of the `parts`, of which each is one contrast."""
+        contrasts, coefficients = self._contrasts, network.coefficients
+        changes = np.hstack([part.coefficients for part in parts]) - coefficients @ contrasts.T
+        coefficients += changes @ contrasts / (contrasts[0] @ contrasts[0])
+        weights, trend = np.vsplit(coefficients, [network.n_units])
+        coordinates, matrix = network.coordinates, parts[0].coordinates.matrix
+        if splines.size or matrix.size:
+            coordinates = replace(coordinates, splines=splines, matrix=matrix)
+        return replace(parts[0], weights=weights, trend=trend, coordinates=coordinates)
 
     @cached_property
     def _contrasts(self) -> np.ndarray:

@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import block_diag
 
-from rbfront.network import Network
 from rbfront.network.coordinates import Coordinates
 from rbfront.network.warps import Spline
 from rbfront.tuning.clock import Clock
@@ -27,27 +27,36 @@ _LEAST_GAIN, _ENOUGH = 0.03, 0.05  # Of the distance with the network's own erro
 _SHARED_REACH = 0.2  # A change in an entry of a spline or the map that is like a unit's radius
 
 
-def retuned(solution: Solution, steps: int, rng: np.random.Generator, clock: Clock) -> Solution:
-    """The result has only been glanced over."""
-    damping, failures, error = 1.0, 0, solution.goal.error
-    can_move = solution.network.n_units or solution.goal.splines.any()
+def retuned(
+    solutions: list[Solution], steps: int, rng: np.random.Generator, clock: Clock
+) -> list[Solution]:
+    """One solution for each output, all with the same units. The result is only glanced over."""
+    damping, failures, error = 1.0, 0, sum(solution.goal.error for solution in solutions)
+    can_move = solutions[0].network.n_units or solutions[0].goal.splines.any()
     for _ in range(steps if can_move else 0):
-        if solution.distance < _ENOUGH * error or failures == _MOST_FAILURES or clock.expired:
+        distance = total_distance(solutions)
+        if distance < _ENOUGH * error or failures == _MOST_FAILURES or clock.expired:
             break
-        goal, network, sites, distance = solution
-        watched = Sites.joined(
-            sites, low_sites(Slopes(network, goal.signs), goal.box, _WATCHED, rng)
-        )
-        goal, network = _moved(goal, network, watched, damping * distance)
-        watched = watched._replace(points=goal.box.nearest(watched.points))
-        trial = nearest(goal, network, watched, _GLANCE, rng, clock, to_beat=distance)
-        gained = distance - trial.distance > _LEAST_GAIN * (distance + error)
-        failures = 0 if gained else failures + 1
-        if trial.distance < distance:
-            solution, damping = trial, damping / 4
+        moved = _moved([_watched(solution, rng) for solution in solutions], damping * distance)
+        trials = [nearest(*start[:3], _GLANCE, rng, clock, to_beat=distance) for start in moved]
+        gain = distance - total_distance(trials)
+        failures = 0 if gain > _LEAST_GAIN * (distance + error) else failures + 1
+        if gain > 0:
+            solutions, damping = trials, damping / 4
         else:
             damping *= 8
-    return solution
+    return solutions
+
+
+def total_distance(solutions: list[Solution]) -> float:
+    return sum(solution.distance for solution in solutions)
+
+
+def _watched(solution: Solution, rng: np.random.Generator) -> Solution:
+    """With more sites, as a step that knew only those that bind would break the rest."""
+    goal, network, sites, _ = solution
+    more = low_sites(Slopes(network, goal.signs), goal.box, _WATCHED, rng)
+    return solution._replace(sites=Sites.joined(sites, more))
 
 
 class _Effects(NamedTuple):
@@ -58,46 +67,57 @@ class _Effects(NamedTuple):
     reach: np.ndarray  # How far each may move in a step
 
 
-def _moved(goal: Goal, network: Network, sites: Sites, damping: float) -> tuple[Goal, Network]:
-    """`damping` is the price of moving one parameter by its reach."""
-    slopes, (m, d) = Slopes(network, goal.signs), network.centers.shape
-    groups = [of(goal, slopes, sites) for of in (_of_units, _of_map, _of_splines)]
-    on_values, on_slopes, reach = (np.concatenate(parts) for parts in zip(*groups, strict=True))
-    q, p = len(reach), len(goal.anchor)
-    design = np.block(
-        [
-            [on_values * np.sqrt(goal.weights), np.zeros((q, p)), np.diag(damping**0.5 / reach)],
-            [goal.design(network), np.zeros((p, q))],
-        ]
-    )
-    misses = np.append(goal.misses(network), np.zeros(q))
-    metric = Metric(design, misses, precision_for(goal, network))
-    by_splines, lacks = rising_conditions(goal.splines, goal.bent_box, goal.signs)
-    normals = np.hstack(
-        [
-            np.vstack([on_slopes, slopes.by_coefficients(sites)]),
-            np.pad(by_splines, ((q - len(by_splines), p), (0, 0))),
-        ]
-    )
-    normals, needs = metric.whitened(normals), np.append(goal.margin - slopes.at(sites), lacks)
-    step, _ = shortest_within(normals, needs - metric.free @ normals)
-    change = metric.change(metric.free + step)
-    change /= abs(change[:q] / reach).max(initial=1)
+def _moved(solutions: list[Solution], damping: float) -> list[Solution]:
+    """`damping` is the price of moving one parameter by its reach. Distances are left stale.
 
-    ends = np.cumsum([len(group.reach) for group in groups])
-    of_units, of_map, of_splines, of_coefficients = np.split(change, ends)
-    of_units, matrix = of_units.reshape(m, d + network.radii.shape[1]), network.coordinates.matrix
-    network = replace(
-        with_coefficients(network, network.coefficients[:, 0] + of_coefficients),
+    The unknowns are the units, the map, the splines, and then each output's coefficients.
+    """
+    on_misses, on_slopes, designs, normals, misses, needs = [], [], [], [], [], []
+    for goal, network, sites, _ in solutions:
+        slopes = Slopes(network, goal.signs)
+        groups = [of(goal, slopes, sites) for of in (_of_units, _of_map, _of_splines)]
+        shared = _Effects(*map(np.concatenate, zip(*groups, strict=True)))
+        q, p = len(shared.reach), len(goal.anchor)
+        on_misses += [shared.on_values * np.sqrt(goal.weights), np.zeros((q, p))]
+        on_slopes.append(shared.on_slopes)
+        designs.append(goal.design(network))
+        normals.append(slopes.by_coefficients(sites))
+        misses.append(goal.misses(network))
+        needs.append(goal.margin - slopes.at(sites))
+    by_splines, lacks = rising_conditions(goal.splines, goal.bent_box, goal.signs)
+    on_slopes.append(np.vstack([np.zeros((q - len(by_splines), len(lacks))), by_splines]))
+    on_misses.append(np.diag(np.sqrt(damping) / shared.reach))
+    design = np.vstack([np.hstack(on_misses), block_diag(*designs, np.zeros((0, q)))])
+    precision = min(precision_for(*solution[:2]) for solution in solutions)
+    metric = Metric(design, np.concatenate([*misses, np.zeros(q)]), precision)
+    whitened = metric.whitened(
+        np.vstack([np.hstack(on_slopes), block_diag(*normals, np.zeros((0, len(lacks))))])
+    )
+    step, _ = shortest_within(whitened, np.concatenate([*needs, lacks]) - metric.free @ whitened)
+    change = metric.change(metric.free + step)
+    change /= abs(change[:q] / shared.reach).max(initial=1)
+    *moves, rest = np.split(change, np.cumsum([len(group.reach) for group in groups]))
+    return _after(solutions, moves, rest.reshape(len(solutions), p))
+
+
+def _after(solutions: list[Solution], moves: list[np.ndarray], rest: np.ndarray) -> list[Solution]:
+    (goal, network, _, _), (of_units, of_map, of_splines) = solutions[0], moves
+    (m, d), matrix, splines = network.centers.shape, network.coordinates.matrix, goal.splines.copy()
+    of_units = of_units.reshape(m, d + network.radii.shape[1])
+    moved = replace(
+        network,
         centers=network.centers + of_units[:, :d],
         radii=network.radii * np.exp(of_units[:, d:]),
         coordinates=Coordinates(matrix=matrix + of_map.reshape(matrix.shape)),
     )
-    if not len(of_splines):
-        return goal, network
-    splines = goal.splines.copy()
     splines[splines != 0] += of_splines
-    return replace(goal, splines=rising(splines, goal.bent_box, goal.signs)), network
+    splines, results = rising(splines, goal.bent_box, goal.signs), []
+    for (goal, network, sites, distance), change in zip(solutions, rest, strict=True):
+        goal = replace(goal, splines=splines)
+        network = with_coefficients(moved, network.coefficients[:, 0] + change)
+        sites = sites._replace(points=goal.box.nearest(sites.points))
+        results.append(Solution(goal, network, sites, distance))
+    return results
 
 
 def _of_units(goal: Goal, slopes: Slopes, sites: Sites) -> _Effects:
