@@ -141,7 +141,7 @@ def report() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--problems", nargs="*", choices=CASES, default=list(CASES))
-    parser.add_argument("--seeds", nargs="*", type=int, default=[0, 1, 2])
+    parser.add_argument("--seeds", nargs="*", type=int, default=[1, 2, 3])
     arguments = parser.parse_args()
     RBFRegressor().fit(np.linspace(0, 1, 30)[:, None] ** [1, 2], np.arange(30) % 7)  # Compile.
     for seed in arguments.seeds:

@@ -86,9 +86,11 @@ def _constraints(setup: Setup, states: Sequence[State], screening: Screening) ->
     signs = np.array([setup.signs.get(f.column, 0) * _is_value(f) for f in features], float)
     box = box_of(screening.given.fenced(screening.fences), features)
     strength, relative = problem.prior_strength, bool(problem.hints and problem.hints.unwarps)
+    warpable = problem.samples.warpable & bool(problem.hints)
+    samples = (replace(run.problem.samples, warpable=warpable) for run in setup.runs)
     return [
-        Constraint(signs, box, run.problem.samples, strength, search.left_out_loss(state), relative)
-        for run, state in zip(setup.runs, states, strict=True)
+        Constraint(signs, box, rows, strength, search.left_out_loss(state), relative)
+        for rows, state in zip(samples, states, strict=True)
     ]
 
 

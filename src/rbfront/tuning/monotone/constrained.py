@@ -15,21 +15,24 @@ from rbfront.tuning.dense.inducing import cholesky
 from rbfront.tuning.monotone.auditing import audited
 from rbfront.tuning.monotone.box import Box
 from rbfront.tuning.monotone.goal import Goal, with_coefficients
-from rbfront.tuning.monotone.nearest import Solution, nearest, shortfalls
+from rbfront.tuning.monotone.nearest import Solution, nearest, shortfalls, tamed
 from rbfront.tuning.monotone.proving import may_prove
 from rbfront.tuning.monotone.retuning import retuned, total_distance
 from rbfront.tuning.monotone.searching import SEARCH, least_slopes
 from rbfront.tuning.monotone.slopes import Sites, Slopes
 from rbfront.tuning.monotone.splines import nearest_rising
 from rbfront.tuning.priors import Priors
-from rbfront.tuning.samples import Samples
+from rbfront.tuning.samples import FEWEST_LEVELS, Samples
 
-_MOST_ROWS, _FEWEST_POINTS, _MOST_POINTS = 2000, 200, 500
+_MOST_ROWS, _POINTS = 2000, 500
 _AMONG = 0.1  # The weight of all the points among the rows, over that of the rows
+# At full strength the prior would spread a local mend over the whole box, and bias it.
+_PRIOR_SHARE = 0.01
 _MARGIN = 0.03  # Of the network's own error, for each deviation of an input
 _LEFT_OUT_SHARE = 0.03  # Of a leave-one-out loss, which a few rows in corners make up
 _MOST_RETUNED = 600  # Stored numbers
 _REWEIGHTINGS = 3
+_SPLINE_DEGREE, _WORTH_SPLINES = 4, 1.0  # The cost, in the network's own error, that earns them
 
 
 class Constrained(NamedTuple):
@@ -61,9 +64,11 @@ class Constraint:
         goals = self._goals(network, signs)
         solutions = [self._with_new_weights(goal, network, rng, clock) for goal in goals]
         may_move = network.n_params <= _MOST_RETUNED and not _is_dense(network)
-        if may_move and (moved := retuned(solutions, steps, rng, clock)) is not solutions:
+        starts = self._with_splines(solutions, read) if may_move else solutions
+        if may_move and (moved := retuned(starts, steps, rng, clock)) is not starts:
             moved = [nearest(*solution[:3], SEARCH, rng, clock) for solution in moved]
             solutions = min(solutions, moved, key=total_distance)
+        solutions = [tamed(solution, rng, clock) for solution in solutions]
         parts = [
             audited(solution, proof_work, rng, clock) if proof_work else (solution.network, False)
             for solution in solutions
@@ -87,6 +92,19 @@ class Constraint:
         if not self.samples.loss.quadratic:
             goal, sites = _reweighted(goal, start, sites, rng, clock)
         return nearest(goal, start, sites, SEARCH, rng, clock)
+
+    def _with_splines(self, solutions: list[Solution], read: list[int]) -> list[Solution]:
+        """Where obeying is dear, signed inputs get a spline, which can level off as no unit can."""
+        goal, error = solutions[0].goal, sum(solution.goal.error for solution in solutions)
+        if total_distance(solutions) < _WORTH_SPLINES * error:
+            return solutions
+        splines = np.zeros((len(read), max(goal.splines.shape[1], _SPLINE_DEGREE)))
+        splines[: len(goal.splines), : goal.splines.shape[1]] = goal.splines
+        allowed = self._rows.warpable & (self._rows.n_levels >= FEWEST_LEVELS + _SPLINE_DEGREE)
+        if not (bare := allowed[read] & (goal.signs != 0) & ~splines.any(axis=1)).any():
+            return solutions
+        splines[bare, :_SPLINE_DEGREE] = 1e-12  # Only entries that are not zero are tuned.
+        return [own._replace(goal=replace(own.goal, splines=splines)) for own in solutions]
 
     def _joined(self, network: Network, splines: np.ndarray, parts: list[Network]) -> Network:
         """The network with the units of the `parts`, of which each is one contrast."""
@@ -113,13 +131,12 @@ class Constraint:
     def _points(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows, and points whose inputs come each from another row; and their weights."""
         rows, rng = self._rows, np.random.default_rng(0)
-        count = int(np.clip(rows.n_rows, _FEWEST_POINTS, _MOST_POINTS))
         first, second = (
             np.take_along_axis(rows.inputs, picks, axis=1)
-            for picks in rng.integers(rows.n_rows, size=(2, rows.n_inputs, count))
+            for picks in rng.integers(rows.n_rows, size=(2, rows.n_inputs, _POINTS))
         )
         among = self.box.nearest(first + (second - first) * rng.random(first.shape) ** 3)
-        weights = np.append(rows.weights, np.full(count, _AMONG * rows.n_rows / count))
+        weights = np.append(rows.weights, np.full(_POINTS, _AMONG * rows.n_rows / _POINTS))
         return np.hstack([rows.inputs, among]), weights * self.samples.n_rows / rows.n_rows
 
     def _goals(self, network: Network, signs: np.ndarray) -> list[Goal]:
@@ -172,7 +189,7 @@ class Constraint:
             norm = np.sum((network.weights.T @ kernel) ** 2) + 1e-300
             noise = abs(pull) / norm * self.samples.n_rows / rows.n_rows
             root[:m, :m] = np.sqrt(min(noise, 100.0)) * kernel
-        return root if rows.loss.quadratic else root / np.sqrt(2)
+        return root * np.sqrt(_PRIOR_SHARE)
 
 
 def _is_dense(network: Network) -> bool:

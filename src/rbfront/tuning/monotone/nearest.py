@@ -15,12 +15,13 @@ from rbfront.network import Network
 from rbfront.tuning.clock import Clock
 from rbfront.tuning.monotone.goal import Goal, Metric, with_coefficients
 from rbfront.tuning.monotone.inequalities import shortest_within
-from rbfront.tuning.monotone.searching import Effort, least_slopes
+from rbfront.tuning.monotone.searching import SEARCH, Effort, least_slopes
 from rbfront.tuning.monotone.slopes import Sites, Slopes
 
 _ALIKE = 2e-3  # Sites within this share of the box count as one.
 _CLOSE_ENOUGH, _NEGLIGIBLE = 0.03, 0.005  # Of the distance, and of the network's own error
 _SPARE_SITES = 60
+_LARGEST_CHANGE = 1e6  # In the weights. More would cost an export its eighth digit.
 
 
 class Solution(NamedTuple):
@@ -64,6 +65,16 @@ def nearest(
         if is_near(goal, shortest, least) or clock.expired:
             break
     return Solution(goal, best, sites, shortest)
+
+
+def tamed(solution: Solution, rng: np.random.Generator, clock: Clock) -> Solution:
+    """Rows that contradict the signs can buy a slight gain with huge weights. Put a price on it."""
+    goal, network, sites, distance = solution
+    if np.linalg.norm(network.coefficients[:, 0] - goal.anchor) < _LARGEST_CHANGE:
+        return solution
+    ridge = np.sqrt(distance) / _LARGEST_CHANGE * np.eye(len(goal.anchor))
+    goal = replace(goal, stiffness=np.hstack([goal.stiffness, ridge]))
+    return nearest(goal, with_coefficients(network, goal.anchor), sites, SEARCH, rng, clock)
 
 
 def precision_for(goal: Goal, network: Network) -> float:
