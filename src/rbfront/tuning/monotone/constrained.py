@@ -1,4 +1,4 @@
-"""From any network to the nearest of its size that obeys the signs, and how sure that is."""
+"""From any network to a near one of its size that obeys the signs, and how sure that is."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -52,9 +52,9 @@ class Constraint:
     relative: bool = False  # Whether the caller declared a logarithmic target
 
     def applied(self, network: Network, steps: int, proof_work: float, clock: Clock) -> Constrained:
-        """Retune for at most so many `steps`.
+        """Solve the weights, retune for at most so many `steps`, and audit.
 
-        Only with some `proof_work` is the result proved or, failing that, searched hard.
+        Without any `proof_work` there is no audit, and a slight fall may be left.
         """
         given, rng = network.coordinates, np.random.default_rng(network.n_units)
         read = list(given.read or range(len(self.signs)))

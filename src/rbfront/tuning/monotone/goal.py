@@ -64,7 +64,9 @@ class Metric:
         if precision > _JITTER:
             root = cholesky(design @ design.T, _JITTER)
         else:
-            root = np.linalg.qr(np.vstack([design.T, 1e-12 * np.eye(len(design))]), "r").T
+            root = np.transpose(
+                np.linalg.qr(np.vstack([design.T, 1e-12 * np.eye(len(design))]), "r")
+            )
         self.root = scales[:, None] * root
         self.free = self.whitened(design @ misses * scales)
 

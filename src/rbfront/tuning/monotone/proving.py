@@ -65,7 +65,8 @@ def prove(slopes: Slopes, box: Box, work: float, clock: Clock) -> tuple[bool, Si
 
 def may_prove(box: Box, matrix: np.ndarray) -> bool:
     """Whether so few inputs slide that a proof is worth trying."""
-    return len(matrix) == 1 or np.count_nonzero(box.widths) < len(_NODES)
+    sliding = int(np.count_nonzero(box.widths))
+    return sliding > 0 and (len(matrix) == 1 or sliding < len(_NODES))
 
 
 def _along_one(box: Box, matrix: np.ndarray) -> Box:

@@ -138,8 +138,8 @@ def _of_map(goal: Goal, slopes: Slopes, sites: Sites) -> _Effects:
     on_values = slopes.gradient(goal.points)[:, None] * goal.points
     on_slopes = -slopes.by_units(sites)[:, :d].sum(axis=0)[:, None] * sites.points
     on_slopes += slopes.gradient(sites.points)[:, None] * np.diag(goal.signs)[:, sites.along]
-    parts = (effects.reshape(size, -1) for effects in (on_values, on_slopes))
-    return _Effects(*parts, np.full(size, _SHARED_REACH))
+    reach = np.full(size, _SHARED_REACH)
+    return _Effects(on_values.reshape(size, -1), on_slopes.reshape(size, -1), reach)
 
 
 def _of_splines(goal: Goal, slopes: Slopes, sites: Sites) -> _Effects:

@@ -49,7 +49,7 @@ def descend(slopes: Slopes, box: Box, sites: Sites, steps: int) -> tuple[Sites, 
             np.copyto(best[:, some], moved, where=values < least[some])
             np.minimum(least[some], values, out=least[some])
             step = moved - points
-            curvature = np.vecdot(step, new - gradient, axis=0)
+            curvature = np.vecdot(step.T, (new - gradient).T)
             squares = ((step / (widths + 1e-100)) ** 2).sum(axis=0)
             longest = _PATIENCE * length
             length = np.minimum(squares / np.maximum(curvature, 1e-100) + 1e-3 * length, longest)
