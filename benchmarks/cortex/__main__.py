@@ -49,14 +49,14 @@ def measure() -> Iterator[dict[str, Any]]:
         low, high = np.transpose(ranges)
         X = qmc.scale(qmc.LatinHypercube(len(ranges), seed=0).random(N_ROWS), low, high)
         estimator = RBFRegressor(random_state=0).fit(X, function(*X.T))
-        size = max(m.n_units for m in estimator.front_ if m.network.n_params <= budget)
+        size = max(m.n_units for m in estimator.front_ if m.n_params <= budget)
         model = (estimator := estimator.select(n_units=size)).model_
         source = str(estimator.export("c", precision="single", tolerance=np.inf))
         drawn = drawn_rows(model)
         fresh = np.random.default_rng(1).uniform(low, high, drawn.shape)
         outputs, costs = run_on_board(source, np.vstack([drawn, fresh]))
         row = {"map": function.__name__, "inputs": len(ranges), "units": size}
-        row["numbers"] = model.network.n_params
+        row["numbers"] = model.member.n_params
         row["stated error"] = float(re.findall(r"(\S+) of the target's standard", source)[0])
         row["same rows"] = errors_between(model, outputs[: len(drawn)], drawn).max()
         row["fresh rows"] = errors_between(model, outputs[len(drawn) :], fresh).max()

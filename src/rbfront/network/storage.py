@@ -20,7 +20,8 @@ def stored_numbers(predictor: Predictor) -> int:
     logs = [bend for bend in stages.bends if isinstance(bend, Log)]
     shifts = [number for f in features for number in (f.center, f.shift, f.fill)]
     shifts += [number for log in logs for number in (log.pole, log.shift)]
-    shifts += [end for b in predictor.bounds for end in (b.low, b.high) if math.isfinite(end)]
+    for ends in ([b.low for b in predictor.bounds], [b.high for b in predictor.bounds]):
+        shifts += filter(math.isfinite, ends if len(set(ends)) > 1 else ends[:1])
     factors = [number for f in features for number in (f.scale, f.gain)]
     factors += [number for log in logs for number in (log.reach, log.gain)]
     count = sum(number != 0 for number in shifts) + sum(number != 1 for number in factors)

@@ -82,7 +82,7 @@ def _strongest(cut: Slice, nearness: np.ndarray, outputs: list[int]) -> tuple[np
     core, basis = cut.rows.model.network.core, cut.rows.model.network.basis
     weights = core.weights @ basis.modes if basis else core.weights
     strength = nearness * np.abs(weights[:, outputs]).max(axis=1)
-    alike = len(core.radii) < core.n_units
+    alike = core.is_dense
     most = _MOST_UNITS if cut.is_whole and not alike else _MOST_UNITS // 4
     units = np.sort(np.argsort(-strength)[:most])
     share = f"Strongest {len(units)} of " if len(units) < core.n_units else ""

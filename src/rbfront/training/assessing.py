@@ -1,7 +1,6 @@
 """From the searches' elites to a front: errors and calibration."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from rbfront.search.base import State
 from rbfront.training.bounding import unless_refuted
 from rbfront.training.choosing import choose
 from rbfront.training.folds import Fold
+from rbfront.training.fronts import Fronts
 from rbfront.training.handicap import Handicap
 from rbfront.training.preparing import Setup
 from rbfront.training.runs import Run
@@ -21,8 +21,9 @@ from rbfront.tuning.losses.classes import logit_scale
 from rbfront.tuning.samples import Samples
 
 
-def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) -> Front:
-    """Measure the delivered `networks` on the searched rows, and the folds' on held-out ones."""
+def assess(fronts: Fronts) -> Front:
+    """Measure the delivered networks on the searched rows, and the folds' on held-out ones."""
+    setup, states = fronts.setup, fronts.states
     runs, data, scaler, loss = setup.runs, setup.data, setup.scaler, setup.scaler.loss
     whole = runs[0].whole.samples
     held_out = np.concatenate([np.zeros(0, int)] + [run.held_out for run in runs[1:]])
@@ -47,8 +48,8 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         factor = runs[0].output_scale(network)
         learned = np.hstack([network.outputs(block) for block in blocks]) * factor
         learned = runs[0].comparable(learned)
-        unseen = _validation_outputs(network.n_units, runs[1:], states[1:])
-        learned, unseen = bounded(learned), None if unseen is None else bounded(unseen)
+        in_folds = list(map(Run.validation_outputs, runs[1:], fronts.in_folds(network.n_units)))
+        learned, unseen = bounded(learned), bounded(np.hstack(in_folds)) if in_folds else None
         if whole.smoothing is not None:  # Smoothed labels leave a classifier too modest.
             sharpening = logit_scale(
                 *((learned, whole) if unseen is None else (unseen, validation))
@@ -86,8 +87,8 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
     fitted: dict[int, tuple[float, float]] = {}
     row_losses: dict[int, np.ndarray] = {}
     validated: dict[int, np.ndarray] = {}
-    members = [measure(networks[size]) for size in sorted(networks)]
-    chosen = choose(setup, states[0], fitted, row_losses, worst, validation)
+    members = [measure(network) for _, network in sorted(fronts.delivered.items())]
+    chosen = choose(setup, fronts.lead, fitted, row_losses, worst, validation)
     front = Front(tuple(members), chosen)
     if not (loss.has_noise and validated):
         return front
@@ -100,17 +101,5 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
 def _dense_network(setup: Setup, state: State) -> Network | None:
     """The largest whose units share the radii that the marginal likelihood chose."""
     front = setup.settings.search.front(state)
-    sizes = [size for size in front if setup.problem.hints and len(front[size].radii) < size]
+    sizes = [size for size in front if setup.problem.hints and front[size].is_dense]
     return front[max(sizes)] if sizes else None
-
-
-def _validation_outputs(
-    size: int, folds: Sequence[Run], states: Sequence[State]
-) -> np.ndarray | None:
-    """A fold that left this size off its front would have delivered its next smaller network."""
-    fronts = [run.search.front(state) for run, state in zip(folds, states, strict=True)]
-    fitting = [[m for m in front if m <= size] for front in fronts]
-    if not fitting or not all(fitting):
-        return None
-    networks = (front[max(sizes)] for front, sizes in zip(fronts, fitting, strict=True))
-    return np.hstack(list(map(Run.validation_outputs, folds, networks)))

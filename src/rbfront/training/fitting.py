@@ -21,6 +21,8 @@ from rbfront.training.assessing import assess
 from rbfront.training.blas_threads import serial_blas
 from rbfront.training.campaign import Standing, campaign
 from rbfront.training.checkpoint import Checkpoint
+from rbfront.training.constraining import assess_constrained
+from rbfront.training.fronts import Fronts
 from rbfront.training.guessing import beats_guessing
 from rbfront.training.outliers.screening import Screening
 from rbfront.training.preparing import Setup, WarmStart
@@ -33,6 +35,7 @@ from rbfront.tuning.finishing import WeightSums
 from rbfront.tuning.priors import Priors
 
 _BLOCK_ROWS, _BLOCKS_A_WAVE = 8192, 16
+_GRACE = 5.0  # Seconds after Ctrl-C in which to make the front obey any constraints
 
 
 class Fitted(NamedTuple):
@@ -85,10 +88,11 @@ def fit_front(
                 )
             finished = _finish(setup, elites, clock)
             cut_short = clock.hurried or standing.hurried or not standing.finished
-            return _deliver(setup, screening, standing, elites | finished, cut_short, clock)
+            return _deliver(setup, screening, standing, elites | finished, clock, cut_short)
         except KeyboardInterrupt:
             if rescue and (elites := _elites(settings, standing)):
-                rescue(_deliver(setup, screening, standing, elites | finished, True, Clock(0)))
+                grace = Clock(_GRACE if setup.signs else 0)
+                rescue(_deliver(setup, screening, standing, elites | finished, grace, True))
             raise
 
 
@@ -101,7 +105,8 @@ def _seed(random_state: Any) -> int:
 def _search_share(setup: Setup) -> float:
     """Of the time left. Assessing takes a few passes, and a search on few rows thousands."""
     n_rows = setup.problem.samples.n_rows
-    share = (0.6 if len(setup.data) > n_rows else 0.93) - 0.15 * min(n_rows / 20_000, 1)
+    more_to_do = len(setup.data) > n_rows or setup.signs
+    share = (0.6 if more_to_do else 0.93) - 0.15 * min(n_rows / 20_000, 1)
     return share / 2 if setup.settings.worst or setup.settings.max_params else share
 
 
@@ -158,13 +163,15 @@ def _deliver(
     screening: Screening,
     standing: Standing,
     networks: dict[int, Network],
-    cut_short: bool,
     clock: Clock,
+    cut_short: bool,
 ) -> Fitted:
-    states = [run[0] for run in standing.states]
-    networks, states = refined(networks, setup, states, screening.fences, standing.seed, clock)
-    data, front = screening.given, assess(networks, setup, states)
-    cut_short |= clock.hurried
+    """Keep to any budget and level the errors, then obey any signs, and measure the result."""
+    fronts = Fronts.of(setup, [run[0] for run in standing.states], networks)
+    refining = clock.within(clock.remaining / 2) if setup.signs else clock
+    fronts = refined(fronts, screening.fences, standing.seed, refining)
+    front = assess_constrained(fronts, screening, clock) if setup.signs else assess(fronts)
+    data, cut_short = screening.given, cut_short or clock.hurried
     table = data.classes, data.named, data.flat
     record = setup.settings.document, standing.lead.history
     model = Model(

@@ -23,6 +23,7 @@ from rbfront.training.runs import Run
 from rbfront.training.scaler import Scaler
 from rbfront.training.scaling import choose_features
 from rbfront.training.settings import Settings
+from rbfront.training.signs import require_slopes, signs_of
 from rbfront.training.tails import with_tame_tails
 from rbfront.tuning.samples import Samples
 
@@ -54,6 +55,7 @@ class Setup:
         if settings.worst and data.classes is not None:
             raise ParameterError("$loss is for regression, and not for classes.", loss="worst")
         self.bounds = () if data.is_field else target_bounds(settings.target_bounds, data)
+        self.signs = signs_of(settings, data)
         search, rng = settings.search, np.random.default_rng(seed)
         if search.recipe.samples_rows:
             require_within_limits(data, settings)
@@ -77,6 +79,8 @@ class Setup:
         clumps = self.arrangement.clumps if search.recipe.samples_rows else None
         typical = slice(None) if clumps is None else few_of_each(clumps)
         fresh = Scaler.learn(data, rows[typical], settings, declared)
+        if self.signs:
+            require_slopes(fresh.trend)
         if settings.exact:
             declared.refuse_contradictions(data, rows, {f.column for f in fresh.features})
         if warm and not (warm.kind == self._kind and warm.scaler.serves_as_well(fresh, data, rows)):
@@ -179,7 +183,7 @@ class Setup:
         return (
             self.settings.search.recipe.leaves_one_out
             and self.scaler.loss.has_noise
-            and not (self.problem.hints or self.settings.worst)
+            and not (self.problem.hints or self.settings.worst or self.signs)
             and self.rows_are_alike
             and n_folds > 3  # Fewer mean that time is short.
             and self.data.y.size <= _MOST_LEFT_OUT_VALUES

@@ -8,8 +8,10 @@ from rbfront.data.dataset import Dataset
 from rbfront.data.quantities import quantities
 from rbfront.errors import ParameterError
 from rbfront.model.front import Front, Member
+from rbfront.network import Predictor
 from rbfront.network.basis import Basis
 from rbfront.network.bounds import Bounds
+from rbfront.network.predictor import row_chunks
 from rbfront.search.base import Problem
 from rbfront.training.bounding import target_bounds, unless_refuted
 from rbfront.training.declared import Declared
@@ -23,7 +25,7 @@ from rbfront.training.scaler import Scaler
 from rbfront.training.settings import Settings
 from rbfront.tuning.clock import Clock
 
-_MOST_PILOT_ROWS = 4096
+_MOST_PILOT_ROWS, _CELLS_AT_ONCE = 4096, 2**20
 _EXACT = 1e-12  # What the modes of exact rows may miss, as a mean square
 
 
@@ -58,6 +60,10 @@ class Field:
         self.folds.append((held_out, view, modes.basis(self._offset, self._scale)))
         return view
 
+    def decoding(self, network: Predictor) -> Predictor:
+        """The predictor of the targets, for one of the coefficients."""
+        return replace(network, basis=self.basis, bounds=self.bounds)
+
     def restored(self, front: Front) -> Front:
         """With the basis and the bounds, and with one quantity's errors in its own units."""
         unit = float(self._scale[0]) if len(self._quantities) == 1 else 1.0
@@ -68,13 +74,23 @@ class Field:
         bounds = self._for_each_target(list(kept))
 
         def restored(member: Member) -> Member:
-            pooled = {
-                name: unit * value for name, value in member.errors.items() if "[" not in name
-            }
-            network = replace(member.network, basis=self.basis, bounds=bounds)
+            network = replace(self.decoding(member.network), bounds=bounds)
+            # Without a calibration, which measures held-out cells, it is the coefficients'.
+            unseen = member.errors["largest_error"] if member.calibration else 0.0
+            errors = member.errors | {"largest_error": max(unseen, self._largest_miss(network))}
+            pooled = {name: unit * value for name, value in errors.items() if "[" not in name}
             return replace(member, network=network, errors=pooled)
 
         return replace(front, members=tuple(map(restored, front)))
+
+    def _largest_miss(self, network: Predictor) -> float:
+        """Over the known cells, standardised."""
+        largest, given = np.zeros(len(self._scale)), self.given
+        for rows in row_chunks(len(given), 1 + _CELLS_AT_ONCE // len(largest)):
+            misses = network.predict(given.floats(np.r_[rows]))
+            misses -= given.y[rows]
+            largest = np.fmax(largest, np.fmax.reduce(np.abs(misses, out=misses)))
+        return float((largest / self._scale).max())
 
     @property
     def _most_modes(self) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 
 from rbfront.data.dataset import Dataset
 from rbfront.model.front import Front
+from rbfront.network import Predictor
 from rbfront.network.features import encode
 from rbfront.network.predictor import row_chunks
 from rbfront.search.memetic.lending import lend
@@ -46,6 +47,9 @@ class Gaps:
                 places[~known] = np.resize(places[known], (~known).sum())
         own, wanted = ((y - scaler.offset) / scaler.scale for y in (training, self.data.y[judged]))
         return Filled(own.T, wanted.T, donors)
+
+    def decoding(self, network: Predictor) -> Predictor:
+        return network
 
     def restored(self, front: Front) -> Front:
         return front
