@@ -114,6 +114,13 @@ def fit(
     task: Annotated[str | None, option("NAME", "regression or classification.")] = None,
     weight: Annotated[str | None, option("COLUMN", "The weight of each row.")] = None,
     group: Annotated[str | None, option("COLUMN", "Validate on whole groups of rows.")] = None,
+    gradient: Annotated[
+        list[str] | None,
+        option("INPUT=COLUMN", "Known derivatives by an input, or TARGET/INPUT. Repeatable."),
+    ] = None,
+    fidelity: Annotated[
+        str | None, option("COLUMN", "Each run's level. The highest is predicted.")
+    ] = None,
     class_weight: Annotated[
         list[str] | None, option("LABEL=X", "A class's weight, or balanced. Repeatable.")
     ] = None,
@@ -133,12 +140,15 @@ def fit(
     check_output(checkpoint, "checkpoint", {"data": data}, "--checkpoint")
 
     from rbfront.cli.fitting import fit_and_save, make_estimator
+    from rbfront.cli.knowledge import gradient_columns, with_known
     from rbfront.cli.parameters import columns_as_in, estimator_parameters
     from rbfront.cli.samples import take_samples
 
     parameters = estimator_parameters(fitting, settings) | {"checkpoint": checkpoint}
     table = open_table(data, reading)
-    samples = take_samples(table, target or (), ignore or (), task, weight, group)
+    roles = weight, group, gradient_columns(gradient or ()), fidelity
+    samples = take_samples(table, target or (), ignore or (), task, *roles)
+    samples = with_known(samples, table, gradient or (), fidelity)
     parameters |= columns_as_in(table, parameters)
     estimator = make_estimator(samples, parameters, class_weight or ())
     fit_and_save(estimator, samples, output, scheduler)

@@ -40,7 +40,9 @@ def fit_and_save(
         _announce(samples, checkpoint)
         with warnings.catch_warnings():  # This one is printed under the front.
             warnings.simplefilter("ignore", OutlierWarning)
-            estimator.fit(samples.inputs, samples.y, samples.weights, samples.groups)
+            estimator.fit(
+                samples.inputs, samples.y, samples.weights, samples.groups, **samples.known
+            )
     estimator.save(output)
     print_lines(front_lines(estimator.model_))
     if rows := estimator.outliers_["row"].unique().tolist():

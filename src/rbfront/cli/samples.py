@@ -1,7 +1,7 @@
 """From a table to what a fit takes: inputs, targets, weights and groups, and the task."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ class FitInputs:
     classes: list[Any] | None  # None for regression
     weights: np.ndarray | None
     groups: np.ndarray | None
+    known: dict[str, np.ndarray] = field(default_factory=dict)  # Gradients or fidelity
 
     @property
     def y(self) -> pd.DataFrame | pd.Series:
@@ -36,11 +37,13 @@ def take_samples(
     task: str | None,
     weight: str | None,
     group: str | None,
+    gradients: Sequence[str] = (),
+    fidelity: str | None = None,
 ) -> FitInputs:
     """Every column without another role is an input, but the last is the target if none is."""
-    roles = assign_roles(
-        table, {"--target": targets, "--ignore": ignored, "--weight": [weight], "--group": [group]}
-    )
+    named: dict[str, Sequence[str | None]]
+    named = {"--target": targets, "--ignore": ignored, "--weight": [weight], "--group": [group]}
+    roles = assign_roles(table, {**named, "--gradient": gradients, "--fidelity": [fidelity]})
     inputs = [name for name in table.columns if name not in roles]
     targets = [name for name in roles if roles[name] == "--target"]
     if not targets and inputs:

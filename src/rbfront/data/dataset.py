@@ -27,6 +27,8 @@ class Dataset:
     groups: Any = None
     kept: np.ndarray | None = None  # A mask of the caller's rows, if any were dropped
     index: Any = None  # The caller's labels for all of their rows, if they have any
+    gradients: np.ndarray | None = None  # (rows, targets, columns), NaN where unknown
+    cheaper: tuple["Dataset", ...] = ()  # The runs of each lower fidelity, from the lowest up
 
     def __len__(self) -> int:
         return len(self.raw)
@@ -59,6 +61,7 @@ class Dataset:
             weights=None if self.weights is None else self.weights[rows],
             groups=None if self.groups is None else self.groups[rows],
             kept=kept,
+            gradients=None if self.gradients is None else self.gradients[rows],
         )
 
     def fenced(self, fences: tuple[Fence, ...]) -> "Dataset":

@@ -20,6 +20,7 @@ from rbfront.data.inputs import (
     learn_columns,
     raw_numbers,
 )
+from rbfront.data.knowledge import with_knowledge
 from rbfront.data.matching import is_positional
 from rbfront.data.row_numbers import without_row_numbers
 from rbfront.data.tables import as_table, check_order, warn
@@ -95,12 +96,24 @@ class RBFEstimator(BaseEstimator):
             params["search"] = replace(search, **changes)
         return super().set_params(**params)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        *,
+        gradients: Any = None,
+        fidelity: Any = None,
+    ) -> Self:
         """Search for the best network of each size, and choose one by validation.
 
         X is an array or any data frame, with gaps, text and dates as they come. A row whose
         `sample_weight` is zero is dropped. Rows that share a value of `groups` are never split
         between training and validation.
+
+        A regressor can also use `gradients`, known derivatives in the shape of `gradient(X)` with
+        NaN for the unknown, or `fidelity`, a whole number a row. It predicts the highest fidelity.
 
         After a KeyboardInterrupt, which is raised again, the estimator holds the front so far.
         After any other error it is as it was.
@@ -113,6 +126,7 @@ class RBFEstimator(BaseEstimator):
         earlier = self.model_.columns if warm and data.named == self.model_.named else data.columns
         if data.columns != earlier and fit_within(data.columns, earlier):
             data = self._dataset(X, y, sample_weight, groups, earlier)
+        data = with_knowledge(data, X, gradients, fidelity)
 
         def keep(fitted: Fitted) -> None:
             self.model_, self._warm, self._outliers = fitted

@@ -14,6 +14,7 @@ import numpy as np
 
 from rbfront.network import Feature, Network
 from rbfront.tuning.clock import Clock
+from rbfront.tuning.dense.inducing import Process
 from rbfront.tuning.hints import Hints
 from rbfront.tuning.losses.base import Loss
 from rbfront.tuning.losses.classes import ClassScores
@@ -58,6 +59,7 @@ class Problem:
     hints: Hints | None = None  # None asks for plain coordinates and Gaussian units
     clocks: tuple[int, ...] = ()  # Inputs in which new rows will lie past the last
     echoes: np.ndarray | None = None  # Labels of repeats whose agreement would pass for low noise
+    process: Process | None = None  # The dense network's, if the samples are a teacher's values
 
     @cached_property
     def distinct(self) -> Samples:

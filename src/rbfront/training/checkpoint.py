@@ -120,9 +120,10 @@ class Checkpoint:
 def _fingerprint(data: Dataset) -> str:
     digest = hashlib.sha256(repr((data.columns, data.targets, data.classes)).encode())
     for rows in row_chunks(len(data)):
-        for part in (data.raw, data.y, data.weights):
+        for part in (data.raw, data.y, data.weights, data.gradients):
             if part is not None:
                 digest.update(np.asarray(part[rows], dtype=np.float64).tobytes())
+    digest.update("".join(map(_fingerprint, data.cheaper)).encode())
     return digest.hexdigest()
 
 

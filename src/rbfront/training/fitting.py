@@ -58,7 +58,9 @@ def fit_front(
             data, settings, Clock(math.inf) if path else clock.within(clock.remaining / 3)
         )
         data = screening.cleaned()
-        setup = Setup(data, settings, _seed(settings.random_state) if seed is None else seed, warm)
+        seed = _seed(settings.random_state) if seed is None else seed
+        learning = Clock(math.inf) if path else clock.within(clock.remaining / 2)
+        setup = Setup(data, settings, seed, warm, learning)
         standing = checkpoint.resume(setup.runs, setup.start) if checkpoint else setup.start
         searching, finished = clock.within(_search_share(setup) * clock.remaining), {}
         try:

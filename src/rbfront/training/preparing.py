@@ -15,6 +15,7 @@ from rbfront.training.bounding import target_bounds
 from rbfront.training.campaign import Standing
 from rbfront.training.declared import Declared
 from rbfront.training.folds import Fold, make_folds, row_keys
+from rbfront.training.knowledge.informing import informed
 from rbfront.training.limits import require_within_limits, searched_rows
 from rbfront.training.repeats import few_of_each
 from rbfront.training.runs import Run
@@ -22,6 +23,7 @@ from rbfront.training.scaler import Scaler
 from rbfront.training.scaling import choose_features
 from rbfront.training.settings import Settings
 from rbfront.training.tails import with_tame_tails
+from rbfront.tuning.clock import Clock
 from rbfront.tuning.samples import Samples
 
 _MOST_LEFT_OUT_VALUES = 500  # Past this, the cost is cubic and a fold's handicap small.
@@ -39,7 +41,12 @@ class WarmStart:
 
 class Setup:
     def __init__(
-        self, data: Dataset, settings: Settings, seed: int, warm: WarmStart | None
+        self,
+        data: Dataset,
+        settings: Settings,
+        seed: int,
+        warm: WarmStart | None,
+        clock: Clock | None = None,
     ) -> None:
         self.data, self.settings = data, settings
         declared = self._declared = Declared.of(settings, data)
@@ -91,6 +98,7 @@ class Setup:
         leave_one_out = self._may_leave_one_out(len(folds), keys)
         self.runs = [Run(search, self.problem)]
         self.runs += [Run(search, self.problem, *fold, leave_one_out) for fold in folds]
+        self.runs = informed(self.runs, data, rows, self.scaler, settings, clock or Clock())
         self.start = warm.standing.reopened() if warm else Standing.start(self.runs, seed)
 
     @property

@@ -1,6 +1,6 @@
 """The runs of one fit: a search on all rows, and one for each validation fold."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -31,14 +31,15 @@ class Run:
     training: np.ndarray | None = None  # None is every row
     held_out: np.ndarray | None = None
     leave_one_out: bool = False  # Whether held-out rows may inform each other's validation
+    informed: Problem | None = None  # In place of its rows: what derivatives or cheap runs teach
 
     def __reduce__(self) -> tuple[object, ...]:  # Leave the cached copies of rows behind.
-        return Run, (self.search, self.whole, self.training, self.held_out, self.leave_one_out)
+        return Run, tuple(getattr(self, entry.name) for entry in fields(self))
 
     @cached_property
     def problem(self) -> Problem:
-        if self.training is None:
-            return self.whole
+        if self.informed or self.training is None:
+            return self.informed or self.whole
         return self.whole.take(self.training)
 
     @cached_property

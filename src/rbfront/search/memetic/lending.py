@@ -59,7 +59,9 @@ def lend(problem: Problem, sizes: tuple[int, ...], many_rows: bool, clock: Clock
     ):
         return Loan(Coordinates(unwarps=hints.unwarps))
     learning = clock.within(clock.remaining / 2)
-    if samples.loss.has_noise:
+    if problem.process:
+        learned: Process | Coordinates = problem.process
+    elif samples.loss.has_noise:
         distinct = _without_copies(problem.distinct)
         samples = distinct if problem.echoes is None else samples
         learned = _for_values(distinct, hints, many_rows and not hints.exact, learning)

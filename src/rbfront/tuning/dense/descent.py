@@ -1,9 +1,10 @@
 """The most probable values of a dense network's parameters, and the evidence for having them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -84,7 +85,12 @@ class Hypothesis:
 
 
 def descend(
-    likelihood: Likelihood, groups: Groups, clock: Clock, to_beat: float = math.inf
+    likelihood: Likelihood,
+    groups: Groups,
+    clock: Clock,
+    to_beat: float = math.inf,
+    evaluate: Callable[..., Any] = Evaluation,
+    differentiate: Callable[[Any], tuple[np.ndarray, np.ndarray]] = derivatives,
 ) -> Hypothesis | None:
     """Damped Newton steps, between which the priors' spreads are learned. None if they fail."""
     ends = np.cumsum([0] + [group.values.size for group in groups.values()]).tolist()
@@ -95,13 +101,13 @@ def descend(
 
     point = np.concatenate([group.values for group in groups.values()], axis=None)
     means = np.concatenate([group.means for group in groups.values()], axis=None)
-    here = Evaluation(likelihood, values_at(point))
+    here = evaluate(likelihood, values_at(point))
     damping, gains, identity = 1.0, [math.inf, math.inf], np.eye(len(point))
     tolerance = _TOLERANCE + _TOLERANCE_A_ROW * likelihood.rows.size
     for step in range(_MOST_STEPS + 1):
         if not math.isfinite(here.value):
             return None
-        gradient, curvature = derivatives(here)
+        gradient, curvature = differentiate(here)
         if not np.isfinite(curvature).all():
             return None
         curvature *= 1 + 1e-9 * identity  # So that rounding leaves it positive
@@ -125,7 +131,7 @@ def descend(
             move /= 1 + _SHORTENING * damping
             move /= max(1.0, abs(move).max() / _LONGEST_STEP)
             move = (point + move).clip(-_LARGEST_VALUE, _LARGEST_VALUE) - point
-            trial = Evaluation(likelihood, values_at(point + move))
+            trial = evaluate(likelihood, values_at(point + move))
             gain = value - trial.value - precisions @ (offsets + move) ** 2 / 2
             bend = move @ curvature @ move
             if gain > 0:
