@@ -20,12 +20,12 @@ from rbfront.data.inputs import (
     learn_columns,
     raw_numbers,
 )
-from rbfront.data.knowledge import with_knowledge
 from rbfront.data.matching import is_positional
 from rbfront.data.row_numbers import without_row_numbers
 from rbfront.data.tables import as_table, check_order, warn
 from rbfront.data.targets import Targets, as_targets, matched_targets, read_groups, read_weights
 from rbfront.errors import OutlierWarning
+from rbfront.estimators.knowledge import with_knowledge
 from rbfront.model.file import write_model
 from rbfront.model.findings import outliers_in_words
 from rbfront.model.front import Front, Member

@@ -18,7 +18,6 @@ from rbfront.tuning.samples import Samples
 
 # The runs and derivatives that choose the coordinates, and the derivatives that are then solved for
 _FEWEST_RUNS, _MOST_RUNS, _MOST_SLOPES, _MOST_SOLVED = 24, 120, 400, 2500
-_LUCK = 2.0  # Derivatives are believed unless the loss is so many times lower without them.
 _MOST_REFITS = 3
 _CHANCE = 16.0  # Twice a log likelihood ratio, which chance passes once in 10,000 times
 _LARGE = 0.2  # A share of a sum of squares
@@ -36,14 +35,14 @@ def with_gradients(
         if not (teacher := SlopeLearner(samples, believed, hints, clock).teacher()):
             return None, set()
         wrong = _contradicted(teacher, samples, believed)
-        if not wrong and beats_values(teacher.loss / _LUCK, alone, samples, hints, clock):
+        if not wrong and beats_values(teacher.loss, alone, samples, hints, clock):
             return teacher, given - (
                 set(believed.columns.tolist()) - _noise(teacher, samples, believed)
             )
         believed = believed.take(~np.isin(believed.columns, wrong))
         if not (wrong and len(believed.runs)):
             break
-    return None, set() if clock.expired else given
+    return None, given
 
 
 def _contradicted(teacher: Teacher, samples: Samples, slopes: Slopes) -> list[int]:

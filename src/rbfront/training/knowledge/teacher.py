@@ -24,17 +24,13 @@ class Teacher(NamedTuple):
     zero: float = math.nan  # Where the caller's 0 lies among its outputs
 
 
-def can_learn(samples: Samples) -> bool:
-    return bool(
-        samples.n_inputs
-        and samples.n_rows >= _FEWEST_ROWS
-        and np.ptp(samples.targets, axis=1).any()
-    )
-
-
 def learn_process(samples: Samples, hints: Hints, clock: Clock) -> tuple[Process, float] | None:
     """With its cost. None if the rows show nothing, or time ran out."""
-    if not can_learn(samples):
+    if (
+        not samples.n_inputs
+        or samples.n_rows < _FEWEST_ROWS
+        or not np.ptp(samples.targets, 1).any()
+    ):
         return None
     learner = Learner(samples, hints, clock)
     if not (glance := learner.glance()):

@@ -11,6 +11,7 @@ from rbfront.data.dataset import Dataset
 from rbfront.data.matching import is_positional, refuse_repeats
 from rbfront.data.tables import LARGEST, as_pandas, check_order
 from rbfront.errors import ParameterError
+from rbfront.training.scaler import scaled_weights
 
 MOST_LEVELS, FEWEST_RUNS = 5, 3
 
@@ -102,8 +103,15 @@ def _by_level(data: Dataset, levels: np.ndarray) -> Dataset:
             f"The highest $fidelity, {distinct[-1]:g}, needs {FEWEST_RUNS} runs or more, and has "
             f"{counts[-1]}. Add some, or leave that level out."
         )
-    *cheaper, highest = (data.without(levels != level) for level in distinct)
+    *cheaper, highest = (_reweighted(data.without(levels != level)) for level in distinct)
     return replace(highest, cheaper=tuple(cheaper))
+
+
+def _reweighted(data: Dataset) -> Dataset:
+    """Weights compare runs of one level. How much a level counts is learned."""
+    if data.weights is None or not np.ptp(data.weights):
+        return replace(data, weights=None)
+    return replace(data, weights=scaled_weights(data.weights, 0.999))
 
 
 def _callers_rows(data: Dataset) -> int:
