@@ -115,7 +115,13 @@ class SlopeLearner(Learner):
             return self._fixed.unwarped(bends.unwarped(evaluation.sums(bends.bent(inputs))))
 
         exact = process._replace(covariance=process.covariance._replace(noise=0.0))
-        return Teacher(outputs, best.left_out_loss, len(evaluation.likelihood.owners), exact)
+        return Teacher(
+            outputs,
+            best.left_out_loss,
+            self._samples.inputs,
+            len(evaluation.likelihood.owners),
+            exact,
+        )
 
     def _likelihood(self, n_runs: int, most: int) -> JointLikelihood:
         known = np.flatnonzero(self._slopes.runs < n_runs)

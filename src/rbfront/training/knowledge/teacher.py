@@ -18,7 +18,8 @@ MOST_UNITS, _FEWEST_ROWS, _FOLDS = 800, 3, 8
 class Teacher(NamedTuple):
     outputs: Callable[[np.ndarray], np.ndarray]  # (1, points) for (inputs, points), all scaled
     loss: float  # The mean squared error on a run that is left out
-    n_observations: int  # The numbers that it rests on
+    inputs: np.ndarray  # Of the runs that it rests on
+    n_observations: int  # Values and derivatives
     process: Process | None = None  # One that can draw it, if that is known
     cost: float = 0.0  # Twice the negative log evidence
     zero: float = math.nan  # Where the caller's 0 lies among its outputs
@@ -26,11 +27,8 @@ class Teacher(NamedTuple):
 
 def learn_process(samples: Samples, hints: Hints, clock: Clock) -> tuple[Process, float] | None:
     """With its cost. None if the rows show nothing, or time ran out."""
-    if (
-        not samples.n_inputs
-        or samples.n_rows < _FEWEST_ROWS
-        or not np.ptp(samples.targets, 1).any()
-    ):
+    varies = np.ptp(samples.targets, axis=1).any()
+    if not (varies and samples.n_inputs and samples.n_rows >= _FEWEST_ROWS):
         return None
     learner = Learner(samples, hints, clock)
     if not (glance := learner.glance()):
@@ -46,7 +44,13 @@ def from_values(samples: Samples, hints: Hints, clock: Clock) -> Teacher | None:
     process, cost = learned
     network = process.network(samples, min(samples.n_rows, MOST_UNITS))
     return Teacher(
-        network.outputs, process.left_out_loss, samples.n_rows, process, cost, hints.target_zeros[0]
+        network.outputs,
+        process.left_out_loss,
+        samples.inputs,
+        samples.n_rows,
+        process,
+        cost,
+        hints.target_zeros[0],
     )
 
 
@@ -69,4 +73,9 @@ def beats_values(loss: float, alone: Teacher, samples: Samples, hints: Hints, cl
 
 def from_mean(samples: Samples) -> Teacher:
     y = samples.targets[0]
-    return Teacher(lambda inputs: np.full((1, inputs.shape[1]), y.mean()), float(y.var()), len(y))
+    return Teacher(
+        lambda inputs: np.full((1, inputs.shape[1]), y.mean()),
+        float(y.var()),
+        samples.inputs,
+        len(y),
+    )
