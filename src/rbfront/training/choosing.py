@@ -40,7 +40,10 @@ def choose(
     share = _WORTH_IN_ROWS / (_WORTH_IN_ROWS + validation.n_rows)
     # A pupil that departs by more than its teacher errs may be the one that is right.
     most = 1 / (1 - share) ** 2 + 1
-    for size, ratio in search.second_opinion(setup.problem, state).items():
-        if size in losses:
+    for size, ratio in search.second_opinion(setup.runs[0].problem, state).items():
+        if size in losses and setup.runs[0].informed:
+            # These pupils saw only their teacher, which may be better than a few rows can show.
+            losses[size] = 1 + (ratio - 1) / (1 - share)
+        elif size in losses:
             losses[size] = (losses[size] + loss.least_loss) * min(ratio, most) ** share
     return choose_size(losses, loss)
