@@ -33,7 +33,7 @@ def with_gradients(
         return None, set()
     for _ in range(_MOST_REFITS + 1):
         if not (teacher := SlopeLearner(samples, believed, hints, clock).teacher()):
-            return None, set()
+            break
         wrong = _contradicted(teacher, samples, believed)
         if not wrong and beats_values(teacher.loss, alone, samples, hints, clock):
             return teacher, given - (
@@ -91,13 +91,16 @@ class SlopeLearner(Learner):
         if hints.unwarps:
             stretch = self._fixed.unwarp_slopes(self._samples.targets)[0]
             slopes = slopes._replace(values=slopes.values / stretch[slopes.runs])
-        self._slopes = slopes
+        # Derivatives that are zero at every run could be fitted ever better, without end.
+        along = slopes.directions != 0
+        idle = (along.sum(axis=0) == samples.n_rows) & ~along[slopes.values != 0].any(axis=0)
+        self._read, self._slopes = np.flatnonzero(~idle), slopes.take(~along[:, idle].any(axis=1))
 
     def _learn(self) -> Hypothesis | None:
         n, runs = self._samples.n_rows, np.sort(self._slopes.runs)
         few = max(runs[_MOST_SLOPES], _FEWEST_RUNS) if len(runs) > _MOST_SLOPES else n
         some = self._likelihood(min(n, few, _MOST_RUNS), _MOST_SLOPES)
-        if not (plain := self._fit(some, self._first_groups(self._samples.n_inputs))):
+        if not (plain := self._fit(some, self._first_groups(len(self._read)))):
             return None
         best, whole = self.warped(plain), self._likelihood(n, _MOST_SOLVED)
         if len(whole.owners) == len(some.owners) or self._clock.expired:
@@ -106,7 +109,7 @@ class SlopeLearner(Learner):
         return replace(best, evaluation=evaluation) if math.isfinite(evaluation.value) else best
 
     def teacher(self) -> Teacher | None:
-        if not (best := self._learn()):
+        if not (len(self._read) and (best := self._learn())):
             return None
         evaluation: Any = best.evaluation
         process, bends = self.process(best), best.bends
@@ -126,10 +129,14 @@ class SlopeLearner(Learner):
     def _likelihood(self, n_runs: int, most: int) -> JointLikelihood:
         known = np.flatnonzero(self._slopes.runs < n_runs)
         known = np.sort(np.random.default_rng(0).permutation(known)[:most])
-        return JointLikelihood(self._samples, n_runs, self._free_targets, self._slopes.take(known))
+        return JointLikelihood(
+            self._samples, n_runs, self._free_targets, self._slopes.take(known), self._read
+        )
 
     def _first_groups(self, n_inputs: int) -> Groups:
-        noise = Group.about(np.full(self._slopes.columns.max() + 1, -18.0), 12).starting(-5)
+        noise = Group.about(np.full(self._slopes.columns.max(initial=0) + 1, -18.0), 12).starting(
+            -5
+        )
         return super()._first_groups(n_inputs) | {"slope_noise": noise}
 
     def _fit(self, likelihood: Any, groups: Groups, to_beat: float = math.inf) -> Hypothesis | None:

@@ -17,10 +17,16 @@ from rbfront.tuning.samples import Samples
 
 class JointLikelihood(Likelihood):
     def __init__(
-        self, samples: Samples, n_runs: int, free_targets: np.ndarray, slopes: Slopes
+        self,
+        samples: Samples,
+        n_runs: int,
+        free_targets: np.ndarray,
+        slopes: Slopes,
+        read: np.ndarray,
     ) -> None:
-        """Of the first runs, and `slopes` at those."""
-        super().__init__(samples, np.arange(n_runs)[None], free_targets)
+        """Of the first runs, and `slopes` at those. Only the inputs that are `read` count."""
+        super().__init__(samples, np.arange(n_runs)[None], free_targets, read)
+        slopes = slopes._replace(directions=slopes.directions[:, read])
         self.slopes, self.owners = slopes, np.append(np.arange(n_runs), slopes.runs)
         # Inputs that share a column are never bent, so any of them will do.
         self.axes = abs(slopes.directions).argmax(axis=1)
@@ -102,7 +108,9 @@ class JointEvaluation:
             gradient = (dw * by_places).sum(axis=(1, 2)) + (dA * by_A).sum(axis=(1, 2))
             parts[name] = [gradient, joint.moved(weights, dw, dA)]
         if self.bent_inputs:
-            by_bend = self._logs_by_bend * (likelihood.axes == likelihood.read[:, None])
+            by_bend = self._logs_by_bend * (
+                likelihood.axes == np.arange(len(likelihood.read))[:, None]
+            )
             parts["bends"][0] += 2 * by_bend @ ((weights * observed)[n:] - 1)
             parts["bends"][1][:, n:] -= by_bend * observed[n:]
         if self.bent_targets:
