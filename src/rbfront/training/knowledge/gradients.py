@@ -36,9 +36,8 @@ def with_gradients(
             break
         wrong = _contradicted(teacher, samples, believed)
         if not wrong and beats_values(teacher.loss, alone, samples, hints, clock):
-            return teacher, given - (
-                set(believed.columns.tolist()) - _noise(teacher, samples, believed)
-            )
+            dropped = given.difference(believed.columns.tolist())
+            return teacher, dropped | _noise(teacher, samples, believed)
         believed = believed.take(~np.isin(believed.columns, wrong))
         if not (wrong and len(believed.runs)):
             break
@@ -59,10 +58,8 @@ def _contradicted(teacher: Teacher, samples: Samples, slopes: Slopes) -> list[in
         effects.append(fitted - teacher.outputs(np.where(held, middle, inputs))[0])
     products = np.cov([samples.targets[0] - fitted, *effects], aweights=samples.weights)
     explained = products[0, 1:] ** 2 / (products.diagonal()[1:] + 1e-300)
-    if (
-        explained[worst := int(explained.argmax())]
-        < _LARGE * teacher.loss + samples.loss.least_loss
-    ):
+    worst = int(explained.argmax())
+    if explained[worst] < _LARGE * teacher.loss + samples.loss.least_loss:
         return []
     if 1 - explained[worst] / products[0, 0] > math.exp(-_CHANCE / (samples.n_rows - 2)):
         return []
@@ -117,14 +114,10 @@ class SlopeLearner(Learner):
         def outputs(inputs: np.ndarray) -> np.ndarray:
             return self._fixed.unwarped(bends.unwarped(evaluation.sums(bends.bent(inputs))))
 
+        # The search gets this function's values, which have no noise.
         exact = process._replace(covariance=process.covariance._replace(noise=0.0))
-        return Teacher(
-            outputs,
-            best.left_out_loss,
-            self._samples.inputs,
-            len(evaluation.likelihood.owners),
-            exact,
-        )
+        count = len(evaluation.likelihood.owners)
+        return Teacher(outputs, best.left_out_loss, self._samples.inputs, count, exact)
 
     def _likelihood(self, n_runs: int, most: int) -> JointLikelihood:
         known = np.flatnonzero(self._slopes.runs < n_runs)
@@ -134,9 +127,8 @@ class SlopeLearner(Learner):
         )
 
     def _first_groups(self, n_inputs: int) -> Groups:
-        noise = Group.about(np.full(self._slopes.columns.max(initial=0) + 1, -18.0), 12).starting(
-            -5
-        )
+        columns = self._slopes.columns.max(initial=0) + 1
+        noise = Group.about(np.full(columns, -18.0), 12).starting(-5)
         return super()._first_groups(n_inputs) | {"slope_noise": noise}
 
     def _fit(self, likelihood: Any, groups: Groups, to_beat: float = math.inf) -> Hypothesis | None:

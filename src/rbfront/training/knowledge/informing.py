@@ -8,9 +8,7 @@ from rbfront.data.dataset import Dataset
 from rbfront.data.tables import warn
 from rbfront.errors import ParameterError
 from rbfront.training.knowledge.sources import Knowledge
-from rbfront.training.knowledge.teacher import (
-    MOST_UNITS,
-)
+from rbfront.training.knowledge.teacher import MOST_UNITS
 from rbfront.training.runs import Run
 from rbfront.training.scaler import Scaler
 from rbfront.training.settings import Settings

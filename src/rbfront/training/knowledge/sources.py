@@ -16,12 +16,7 @@ from rbfront.training.knowledge.covariance import Slopes
 from rbfront.training.knowledge.fidelities import with_cheaper
 from rbfront.training.knowledge.gradients import with_gradients
 from rbfront.training.knowledge.points import points_around
-from rbfront.training.knowledge.teacher import (
-    Teacher,
-    from_mean,
-    from_values,
-    learn_process,
-)
+from rbfront.training.knowledge.teacher import Teacher, from_mean, from_values, learn_process
 from rbfront.training.runs import Run
 from rbfront.training.scaler import Scaler
 from rbfront.training.scaling import location_and_spread
@@ -78,10 +73,9 @@ class Knowledge:
         process = teachers[0].process if len(teachers) == 1 else None
         if not process:
             cells = np.vstack([inputs, targets])  # Bends must hold out to the extremes.
-            some = np.r_[
-                rng.permutation(n_rows)[:_COORDINATE_ROWS], cells.argmin(1), cells.argmax(1)
-            ]
-            if not (learned := learn_process(samples.take(np.unique(some)), self._hints, clock)):
+            ends = np.append(cells.argmin(axis=1), cells.argmax(axis=1))
+            some = np.union1d(rng.permutation(n_rows)[:_COORDINATE_ROWS], ends)
+            if not (learned := learn_process(samples.take(some), self._hints, clock)):
                 return None
             process = learned[0]
         loss = float(np.mean([teacher.loss for teacher in teachers]))
@@ -144,12 +138,11 @@ class Knowledge:
         """A cheap code may report in other units, or another quantity."""
         offset, scale = location_and_spread(level.y[rows, target])
         scale = scale or 1.0
-        weights = np.ones(len(rows)) if level.weights is None else level.weights[rows]
         samples = replace(
             self._whole.samples,
             inputs=encode(self._scaler.features, level.floats(rows)),
             targets=(level.y[None, rows, target] - offset) / scale,
-            weights=weights,
+            weights=np.ones(len(rows)) if level.weights is None else level.weights[rows],
             trend="linear",
         )
         free, zeros = np.ones(1, bool), np.array([-offset / scale])

@@ -43,15 +43,8 @@ def from_values(samples: Samples, hints: Hints, clock: Clock) -> Teacher | None:
         return None
     process, cost = learned
     network = process.network(samples, min(samples.n_rows, MOST_UNITS))
-    return Teacher(
-        network.outputs,
-        process.left_out_loss,
-        samples.inputs,
-        samples.n_rows,
-        process,
-        cost,
-        hints.target_zeros[0],
-    )
+    runs, zero = (samples.inputs, samples.n_rows), hints.target_zeros[0]
+    return Teacher(network.outputs, process.left_out_loss, *runs, process, cost, zero)
 
 
 def beats_values(loss: float, alone: Teacher, samples: Samples, hints: Hints, clock: Clock) -> bool:
@@ -73,9 +66,8 @@ def beats_values(loss: float, alone: Teacher, samples: Samples, hints: Hints, cl
 
 def from_mean(samples: Samples) -> Teacher:
     y = samples.targets[0]
-    return Teacher(
-        lambda inputs: np.full((1, inputs.shape[1]), y.mean()),
-        float(y.var()),
-        samples.inputs,
-        len(y),
-    )
+
+    def outputs(inputs: np.ndarray) -> np.ndarray:
+        return np.full((1, inputs.shape[1]), y.mean())
+
+    return Teacher(outputs, float(y.var()), samples.inputs, len(y))
