@@ -41,7 +41,9 @@ def fit_and_save(
         with warnings.catch_warnings():  # These are printed under the front.
             warnings.simplefilter("ignore", OutlierWarning)
             warnings.simplefilter("ignore", ConstraintWarning)
-            estimator.fit(samples.inputs, samples.y, samples.weights, samples.groups)
+            estimator.fit(
+                samples.inputs, samples.y, samples.weights, samples.groups, **samples.known
+            )
     estimator.save(output)
     print_lines(front_lines(estimator.model_))
     if rows := estimator.outliers_["row"].unique().tolist():

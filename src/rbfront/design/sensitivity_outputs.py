@@ -33,7 +33,7 @@ class Watched:
     @classmethod
     def of(cls, model: Model, target: Key | None) -> "Watched":
         """Targets count alike, as their units differ. A field's points count by their variance."""
-        network, basis = model.network, getattr(model.network, "basis", None)
+        network, basis = model.network, model.network.basis
         k = None if target is None else output_position(model, target)
         if basis is None:
             mixing = np.eye(len(network.scale))
@@ -41,7 +41,7 @@ class Watched:
                 return cls(model, network, mixing)
             ends = (0.0, 1.0) if network.softmax else (network.offset[k], network.scale[k])
             return cls(model, network, mixing[[k]], *ends)
-        network = network.before_basis  # type: ignore[attr-defined]
+        network = network.before_basis
         modes = basis.modes if k is None else basis.modes[:, [k]]
         scaled = modes * network.scale[:, None]
         unit = float(abs(scaled).max()) or 1.0

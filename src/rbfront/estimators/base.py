@@ -25,6 +25,7 @@ from rbfront.data.row_numbers import without_row_numbers
 from rbfront.data.tables import as_table, check_order, warn
 from rbfront.data.targets import Targets, as_targets, matched_targets, read_groups, read_weights
 from rbfront.errors import ConstraintWarning, OutlierWarning
+from rbfront.estimators.knowledge import with_knowledge
 from rbfront.model.file import write_model
 from rbfront.model.findings import outliers_in_words
 from rbfront.model.front import Front, Member
@@ -102,12 +103,24 @@ class RBFEstimator(BaseEstimator):
             params["search"] = replace(search, **changes)
         return super().set_params(**params)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        *,
+        gradients: Any = None,
+        fidelity: Any = None,
+    ) -> Self:
         """Search for the best network of each size, and choose one by validation.
 
         X is an array or any data frame, with gaps, text and dates as they come. A row whose
         `sample_weight` is zero is dropped. Rows that share a value of `groups` are never split
         between training and validation.
+
+        A regressor can also use `gradients`, known derivatives in the shape of `gradient(X)` with
+        NaN for the unknown, or `fidelity`, a whole number a row. It predicts the highest fidelity.
 
         After a KeyboardInterrupt, which is raised again, the estimator holds the front so far.
         After any other error it is as it was.
@@ -121,6 +134,7 @@ class RBFEstimator(BaseEstimator):
         earlier = self.model_.columns if warm and data.named == self.model_.named else data.columns
         if data.columns != earlier and fit_within(data.columns, earlier):
             data = self._dataset(X, y, sample_weight, groups, earlier)
+        data = with_knowledge(data, X, gradients, fidelity)
 
         def keep(fitted: Fitted) -> None:
             self.model_, self._warm, self._outliers = fitted

@@ -87,7 +87,7 @@ def overview(
 
 def usual_target(model: Model) -> Key:
     """For a field, the point that varies most."""
-    if (basis := getattr(model.network, "basis", None)) is not None:
+    if basis := model.network.basis:
         return int(abs(basis.modes * model.network.scale[:, None]).sum(axis=0).argmax())
     return 0 if model.classes is None else output_names(model)[-1]
 

@@ -1,6 +1,5 @@
 """One fit from start to finish."""
 
-import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -27,7 +26,7 @@ from rbfront.training.guessing import beats_guessing
 from rbfront.training.outliers.screening import Screening
 from rbfront.training.preparing import Setup, WarmStart
 from rbfront.training.progress import progress_bar
-from rbfront.training.recoding.choice import recoding_of, with_kind_of_targets
+from rbfront.training.recoding.choice import with_kind_of_targets
 from rbfront.training.refining import refined
 from rbfront.training.settings import Settings
 from rbfront.tuning.clock import Clock
@@ -50,7 +49,7 @@ def fit_front(
     warm: WarmStart | None = None,
     rescue: Callable[[Fitted], object] | None = None,
 ) -> Fitted:
-    """Screen, scale and split, search, finish on all rows, and assess.
+    """Screen, scale and split, search, finish on all rows, refine, and assess.
 
     On a KeyboardInterrupt, which is raised again, `rescue` is handed any front found so far.
     """
@@ -58,15 +57,15 @@ def fit_front(
     data = with_kind_of_targets(data, settings)
     checkpoint = Checkpoint(path, data, settings.document) if path else None
     seed = checkpoint.seed if checkpoint else None
+
+    def before_search(share: float) -> Clock:
+        """A fit that resumes must pose the same problem again, however long that takes."""
+        return Clock() if checkpoint else clock.within(share * clock.remaining)
+
     with serial_blas(), progress_bar(settings.verbose) as report:
-        # A fit that resumes must find the same rows again, however long that takes.
-        screening = Screening.of(
-            data, settings, Clock(math.inf) if path else clock.within(clock.remaining / 3)
-        )
-        data = screening.cleaned()
-        preparing = Clock(math.inf) if path else clock.within(clock.remaining / 3)
+        screening = Screening.of(data, settings, before_search(1 / 3))
         seed = _seed(settings.random_state) if seed is None else seed
-        setup = Setup(data, settings, seed, warm, recoding_of(data, settings, preparing))
+        setup = Setup(screening.cleaned(), settings, seed, warm, before_search(1 / 2))
         standing = checkpoint.resume(setup.runs, setup.start) if checkpoint else setup.start
         searching, finished = clock.within(_search_share(setup) * clock.remaining), {}
         try:

@@ -16,8 +16,9 @@ from rbfront.training.bounding import target_bounds
 from rbfront.training.campaign import Standing
 from rbfront.training.declared import Declared
 from rbfront.training.folds import Fold, make_folds, row_keys
+from rbfront.training.knowledge.informing import informed
 from rbfront.training.limits import require_within_limits, searched_rows
-from rbfront.training.recoding.choice import Recoding
+from rbfront.training.recoding.choice import recoding_of
 from rbfront.training.repeats import few_of_each
 from rbfront.training.runs import Run
 from rbfront.training.scaler import Scaler
@@ -25,6 +26,7 @@ from rbfront.training.scaling import choose_features
 from rbfront.training.settings import Settings
 from rbfront.training.signs import require_slopes, signs_of
 from rbfront.training.tails import with_tame_tails
+from rbfront.tuning.clock import Clock
 from rbfront.tuning.samples import Samples
 
 _MOST_LEFT_OUT_VALUES = 500  # Past this, the cost is cubic and a fold's handicap small.
@@ -47,15 +49,18 @@ class Setup:
         settings: Settings,
         seed: int,
         warm: WarmStart | None,
-        recoding: Recoding | None = None,
+        clock: Clock | None = None,
     ) -> None:
-        data = recoding.data if recoding else data
-        self.data, self.settings, self.recoding = data, settings, recoding
+        """`clock` is for what is learned before the search: a basis, gaps or teachers."""
+        clock = clock or Clock()
+        self.signs = signs_of(settings, data)
+        self.recoding = recoding_of(data, settings, clock.within(clock.remaining * 2 / 3))
+        data = self.recoding.data if self.recoding else data
+        self.data, self.settings = data, settings
         declared = self._declared = Declared.of(settings, data)
         if settings.worst and data.classes is not None:
             raise ParameterError("$loss is for regression, and not for classes.", loss="worst")
         self.bounds = () if data.is_field else target_bounds(settings.target_bounds, data)
-        self.signs = signs_of(settings, data)
         search, rng = settings.search, np.random.default_rng(seed)
         if search.recipe.samples_rows:
             require_within_limits(data, settings)
@@ -102,15 +107,8 @@ class Setup:
 
         self.problem = self._pose(self.scaler.samples(data, rows), folds, rng)
         search.check(self.problem)
-        leave_one_out = self._may_leave_one_out(len(folds), keys)
-        self.runs = [Run(search, self.problem)]
-        self.runs += [Run(search, self.problem, *fold, leave_one_out) for fold in folds]
-        self.runs = [replace(run, keeps_mean=not settings.worst) for run in self.runs]
         self.rows = rows
-        if recoding:
-            views = (recoding.view(self.scaler, rows, fold) for fold in (None, *folds))
-            pairs = zip(self.runs, views, strict=True)
-            self.runs = [replace(run, leave_one_out=False, view=view) for run, view in pairs]
+        self.runs = informed(self._runs(folds, keys), data, rows, self.scaler, settings, clock)
         self.start = warm.standing.reopened() if warm else Standing.start(self.runs, seed)
 
     @property
@@ -123,6 +121,19 @@ class Setup:
 
     def warm_start(self, standing: Standing) -> WarmStart:
         return WarmStart(self._kind, self.scaler, standing, self._learned)
+
+    def _runs(self, folds: list[Fold], keys: np.ndarray) -> list[Run]:
+        """One on all rows and one for each fold, each with its own view of recoded targets."""
+        recoding, leave_one_out = self.recoding, self._may_leave_one_out(len(folds), keys)
+        whole = Run(self.settings.search, self.problem, keeps_mean=not self.settings.worst)
+        runs = [whole] + [
+            replace(whole, training=training, held_out=held_out, leave_one_out=leave_one_out)
+            for training, held_out in folds
+        ]
+        if not recoding:
+            return runs
+        views = (recoding.view(self.scaler, self.rows, fold) for fold in (None, *folds))
+        return [replace(run, view=view) for run, view in zip(runs, views, strict=True)]
 
     def _pose(self, samples: Samples, folds: list[Fold], rng: np.random.Generator) -> Problem:
         settings, probes, clocks = self.settings, None, self._clocks(samples, folds)
@@ -183,7 +194,7 @@ class Setup:
         return (
             self.settings.search.recipe.leaves_one_out
             and self.scaler.loss.has_noise
-            and not (self.problem.hints or self.settings.worst or self.signs)
+            and not (self.problem.hints or self.recoding or self.settings.worst or self.signs)
             and self.rows_are_alike
             and n_folds > 3  # Fewer mean that time is short.
             and self.data.y.size <= _MOST_LEFT_OUT_VALUES

@@ -34,14 +34,15 @@ class Run:
     leave_one_out: bool = False  # Whether held-out rows may inform each other's validation
     view: View | None = None  # Its own targets, where those are fitted things
     keeps_mean: bool = True  # False for the worst case, whose errors need not average to zero
+    informed: Problem | None = None  # In place of its rows: what derivatives or cheap runs teach
 
     def __reduce__(self) -> tuple[object, ...]:  # Leave the cached copies of rows behind.
         return Run, tuple(getattr(self, entry.name) for entry in fields(self))
 
     @cached_property
     def problem(self) -> Problem:
-        if self.training is None:
-            return self.whole
+        if self.informed or self.training is None:
+            return self.informed or self.whole
         own = self.whole.take(self.training)
         if self.view:
             return replace(own, samples=replace(own.samples, targets=self.view.training))
