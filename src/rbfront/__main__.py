@@ -2,4 +2,5 @@
 
 from rbfront.cli import main
 
-raise SystemExit(main())
+if __name__ == "__main__":
+    raise SystemExit(main())
