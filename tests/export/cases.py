@@ -47,9 +47,7 @@ class Case(NamedTuple):
 
     @property
     def scale(self):
-        network = self.model.network
-        modes = network.basis.modes if network.basis else np.eye(len(network.scale))
-        return np.sqrt(network.scale**2 @ modes**2)  # As for uncorrelated coefficients
+        return self.model.network.target_scale
 
     def error(self, outputs):
         """The largest, in standard deviations of the target, or in probability."""

@@ -177,13 +177,12 @@ def test_categories_are_found_by_name(library):
 
 @needs_gcc
 @pytest.mark.parametrize("name", SINGLE)
-def test_single_precision_states_the_error_that_gcc_gives(library, name):
+def test_single_precision_states_an_error_that_gcc_keeps_within(library, name):
     case = case_named(name)
     actual = case.error(run(library[f"{prefix(name, 'single')}_predict"], case, np.float32))
-    # A libm need not round correctly, and where weights cancel its last bit shows.
-    # A fitted classifier's whole error is a few such bits.
+    # A fitted classifier's whole error is a few last bits.
     last_bits = 4 * np.finfo(np.float32).eps.item() if "classifier" in name else 1e-9
-    assert stated_error(in_single(name)) == pytest.approx(actual, rel=0.3, abs=last_bits)
+    assert actual <= stated_error(in_single(name)) < 6 * (actual + last_bits)
 
 
 @needs_gcc
@@ -208,7 +207,7 @@ def test_error_on_drawn_points_holds_for_real_rows(library):
         case = case_named(name)
         stated = stated_error(export(case.model, "c", precision="single", tolerance=1))
         actual = case.error(run(library[f"{prefix(name, 'single')}_predict"], case, np.float32))
-        assert stated / 30 < actual < 1.5 * stated, name
+        assert stated / 60 < actual <= stated, name
 
 
 @needs_gcc

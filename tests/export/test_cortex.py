@@ -16,6 +16,6 @@ def test_a_cortex_m4_gives_the_stated_error():
     source = export(model, "c", precision="single", X=case.raw)
     outputs, costs = run_on_board(source, case.raw)
     # Newlib rounds its functions otherwise, and the compiler fuses multiplications.
-    assert case.error(outputs) == pytest.approx(stated_error(source), rel=0.5)
+    assert stated_error(source) / 4 < case.error(outputs) <= stated_error(source)
     assert 0 < costs["check"].instructions < costs["predict"].instructions
     assert costs["predict"].stack < costs["gradient"].stack < 2000

@@ -10,6 +10,7 @@ from scipy.linalg import solve_triangular
 from rbfront.data.cells import category_name
 from rbfront.data.matching import Key, position
 from rbfront.design.sensitivity_inputs import Marginal, raw_at
+from rbfront.model.intervals import FieldCalibration
 from rbfront.model.model import Model
 from rbfront.model.uncertainty import spread_of
 from rbfront.network import Predictor
@@ -25,30 +26,25 @@ class Watched:
     """Mixtures of the network's outputs, whose variances add up to the one that is studied."""
 
     model: Model
-    network: Predictor  # For a field, that of its coefficients
+    network: Predictor  # For a whole field, that of its coefficients
     mixing: np.ndarray  # (mixtures, outputs), of standardised outputs
     origin: float = 0.0  # One target is origin + unit * its mixture.
     unit: float = 1.0
 
     @classmethod
     def of(cls, model: Model, target: Key | None) -> "Watched":
-        """Targets count alike, as their units differ. A field's points count by their variance."""
+        """Targets and quantities count alike, as their units differ. Points count by variance."""
         network, basis = model.network, model.network.basis
-        k = None if target is None else output_position(model, target)
-        if basis is None:
-            mixing = np.eye(len(network.scale))
-            if k is None:
-                return cls(model, network, mixing)
-            ends = (0.0, 1.0) if network.softmax else (network.offset[k], network.scale[k])
-            return cls(model, network, mixing[[k]], *ends)
-        network = network.before_basis
-        modes = basis.modes if k is None else basis.modes[:, [k]]
-        scaled = modes * network.scale[:, None]
-        unit = float(abs(scaled).max()) or 1.0
-        if k is not None:
-            origin = float(basis.mean[k] + network.offset @ modes[:, 0])
-            return cls(model, network, scaled.T / unit, origin, unit)
-        return cls(model, network, np.linalg.qr(scaled.T / unit).R)
+        if target is None and basis:
+            cells = basis.modes * network.scale[:, None] / basis.scale
+            return cls(model, network.before_basis, np.linalg.qr(cells.T, "r"))
+        if target is None:
+            return cls(model, network, np.eye(network.n_targets))
+        k = output_position(model, target)
+        if basis:
+            model, k = model.narrowed(k), 0
+        origins, units = _standardising(network := model.network)
+        return cls(model, network, np.eye(network.n_targets)[[k]], origins[k], units[k])
 
     @property
     def has_errors(self) -> bool:
@@ -57,17 +53,23 @@ class Watched:
 
     def values(self, raw: np.ndarray) -> np.ndarray:
         """(mixtures, rows)."""
-        outputs = self.network.predict(raw).reshape(len(raw), -1)
-        if not self.network.softmax:
-            outputs = (outputs - self.network.offset) / self.network.scale
-        return self.mixing @ outputs.T
+        origins, units = _standardising(self.network)
+        return self.mixing @ ((self.network.predict(raw).reshape(len(raw), -1) - origins) / units).T
 
     def errors(self, raw: np.ndarray) -> np.ndarray:
         """(mixtures, rows): the likely distance from the true function, without noise."""
-        calibration, posterior = self.model.member.calibration, self.model.front.posterior
-        assert isinstance(calibration, tuple) and posterior
-        std = spread_of(self.network, calibration, posterior, raw, include_noise=False).std
-        return np.sqrt(self.mixing**2 @ (std / self.network.scale).T ** 2)
+        network, posterior = self.network, self.model.front.posterior
+        calibrations = self.model.member.calibration
+        assert isinstance(calibrations, tuple) and posterior
+        if network.basis or not isinstance(field := calibrations[0], FieldCalibration):
+            std = spread_of(network, calibrations, posterior, raw, include_noise=False).std
+            return np.sqrt(self.mixing**2 @ (std / network.target_scale).T ** 2)
+        places = posterior.kernel.places(encode(network.features, raw))
+        level = field.log_level(places, np.full((1, len(raw)), field.center))
+        variances, _ = field.variances(posterior.variance(places), level)
+        inside = np.linalg.norm(field.root / network.scale @ self.mixing.T, axis=0)
+        outside = np.linalg.norm(field.outside) / np.sqrt(len(inside))  # Shared out evenly
+        return np.hypot(inside, outside)[:, None] / field.size * np.sqrt(variances)
 
     def error_shapes(
         self, marginals: Sequence[Marginal], raw: np.ndarray, n_draws: int
@@ -94,6 +96,13 @@ class Watched:
             shapes[:, rows] = weights.T @ kernel.between(centers, own)
         shapes /= np.sqrt(np.mean(shapes**2, axis=0)) + 1e-300
         return shapes
+
+
+def _standardising(network: Predictor) -> tuple[np.ndarray, np.ndarray]:
+    """Each output's origin and unit. Probabilities stay as they are."""
+    if network.softmax:
+        return np.zeros(network.n_targets), np.ones(network.n_targets)
+    return network.basis.mean if network.basis else network.offset, network.target_scale
 
 
 def output_names(model: Model) -> tuple[str, ...]:

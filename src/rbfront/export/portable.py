@@ -25,7 +25,6 @@ _FUNCTIONS |= {
 _LIBRARY = ("Exp", "Log", "Sin", "Cos", "Softmax")
 _MOST_ORDERED_OUTPUTS = 256
 _ROWS_AT_ONCE, _OUTPUTS_AT_ONCE = 1024, 2**20
-_MARGIN = 2  # Each runtime rounds in its own way, and so errs most on another row.
 
 
 class PortableGraph(Graph):
@@ -67,11 +66,11 @@ class PortableGraph(Graph):
 
 
 def largest_error(model: Model, graph: Graph, raw: np.ndarray) -> float:
-    """What a runtime may lose on these rows. A few are repeated, to meet many roundings."""
+    """What this runtime loses on these rows."""
     size = max(1, min(_ROWS_AT_ONCE, _OUTPUTS_AT_ONCE // model.network.n_targets))
-    raw, rng = np.tile(raw, (max(1, size // len(raw)), 1)), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     blocks = (raw[rows] for rows in row_chunks(len(raw), size))
-    return _MARGIN * max(errors_between(model, _run(graph, x, rng), x).max() for x in blocks)
+    return max(errors_between(model, _run(graph, x, rng), x).max() for x in blocks)
 
 
 def _run(graph: Graph, raw: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -75,12 +75,8 @@ def errors_between(model: Model, outputs: np.ndarray, raw: np.ndarray) -> np.nda
 
 
 def deviations(network: Predictor) -> np.ndarray:
-    """Each target's. A field's follow from those of its coefficients, which are uncorrelated."""
-    if network.basis is None:
-        return np.ones(network.n_targets) if network.softmax else network.scale
-    spread = np.linalg.norm(network.scale[:, None] * network.basis.modes, axis=0)
-    level = np.maximum(abs(network.basis.mean), spread.max())
-    return np.where(spread > 1e-12 * level, spread, level)  # A constant has only its level.
+    """Each target's. The points of a field share that of their quantity."""
+    return np.ones(network.n_targets) if network.softmax else network.target_scale
 
 
 def error_unit(model: Model) -> str:

@@ -16,6 +16,7 @@ from rbfront.design.effects import Effect, effect_of
 from rbfront.design.sensitivity import indices_of, sensitivity
 from rbfront.design.sensitivity_inputs import Marginal, marginals_of
 from rbfront.design.sensitivity_outputs import Watched, output_names, output_position
+from rbfront.export.rows import drawn_rows
 from rbfront.model.model import Model
 from rbfront.network import Feature
 from rbfront.report.canvas import ACROSS, BLUE, INK, canvas, grid_of, size_for
@@ -24,6 +25,7 @@ from rbfront.report.slices import Span
 from rbfront.report.text import label, legend, name_ticks, short
 
 _MOST_BARS, _MOST_PANELS, _MOST_DOTS, _MOST_CATEGORIES = 20, 12, 12, 20
+_ROWS_COMPARED = 64
 _PALE = "#a9c8e4"
 
 
@@ -88,7 +90,8 @@ def overview(
 def usual_target(model: Model) -> Key:
     """For a field, the point that varies most."""
     if basis := model.network.basis:
-        return int(abs(basis.modes * model.network.scale[:, None]).sum(axis=0).argmax())
+        cells = model.network.predict(drawn_rows(model)[:_ROWS_COMPARED]) / basis.scale
+        return int(cells.std(axis=0).argmax())
     return 0 if model.classes is None else output_names(model)[-1]
 
 
