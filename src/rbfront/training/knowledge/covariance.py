@@ -79,7 +79,7 @@ class JointCovariance:
             owners.T @ (4 * mixed * self._along - 2 * (inner * self._turns) @ owners),
             4 * owners.T @ (crossed * self._across) @ owners,
         )
-        by_s = sum(map(np.multiply, by_profiles, (first, second, self._third)))
+        by_s = np.multiply(by_profiles, (first, second, self._third)).sum(axis=0)
         by_s = by_s + by_s.T
         by_along = 4 * mixed * first[self._runs] + 8 * (crossed * seconds) @ owners
         by_u = (owners * by_along.sum(axis=1)[:, None] - by_along).T @ directions

@@ -21,6 +21,7 @@ _FEWEST_RUNS, _MOST_RUNS, _MOST_SLOPES, _MOST_SOLVED = 24, 120, 400, 2500
 _MOST_REFITS = 3
 _CHANCE = 16.0  # Twice a log likelihood ratio, which chance passes once in 10,000 times
 _LARGE = 0.2  # A share of a sum of squares
+_SLIGHT = 1e-4  # A squared error this small shows no wrong sign, order or unit that matters.
 _STEP = 1e-4
 
 
@@ -38,6 +39,8 @@ def with_gradients(
         if not wrong and beats_values(teacher.loss, alone, samples, hints, clock):
             dropped = given.difference(believed.columns.tolist())
             return teacher, dropped | _noise(teacher, samples, believed)
+        if not wrong and teacher.loss < _SLIGHT:  # The values alone are better still.
+            return None, given.difference(believed.columns.tolist())
         believed = believed.take(~np.isin(believed.columns, wrong))
         if not (wrong and len(believed.runs)):
             break
@@ -74,7 +77,7 @@ def _noise(teacher: Teacher, samples: Samples, slopes: Slopes) -> set[int]:
         np.bincount(slopes.columns, part)
         for part in ((slopes.values - expected) ** 2, slopes.values**2, None)
     )
-    wide = _LARGE * sizes < misses
+    wide = _LARGE * sizes + _SLIGHT * counts < misses
     telling = (teacher.loss < _LARGE * misses / counts.clip(1)) & (teacher.loss < _LARGE**2)
     return set(np.flatnonzero(wide & telling).tolist())
 

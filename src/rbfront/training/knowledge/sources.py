@@ -105,8 +105,8 @@ class Knowledge:
             if feature.transform.reads not in ("category", "gap"):
                 rates[:, feature.column, k] = feature.slope(raw[:, feature.column])
         lengths = np.hypot.reduce(rates, axis=2)
-        at = np.nonzero(~np.isnan(known) & (lengths > 0))
-        return Slopes(*at, rates[at] / lengths[at][:, None], known[at] / lengths[at])
+        at = runs, columns = np.nonzero(~np.isnan(known) & (lengths > 0))
+        return Slopes(runs, columns, rates[at] / lengths[at][:, None], known[at] / lengths[at])
 
     def _usable(self, run: Run) -> list[np.ndarray]:
         """For each lower level, the shuffled rows that give no held-out run away."""
