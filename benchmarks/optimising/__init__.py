@@ -1,0 +1,1 @@
+"""`minimize` and `suggest` against other optimisers and against plain designs."""

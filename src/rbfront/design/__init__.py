@@ -1,0 +1,1 @@
+"""Choosing the next runs of a simulator, and explaining a fitted model."""
