@@ -11,7 +11,7 @@ import rbfront
 SOURCE = Path(rbfront.__file__).parent
 LAYERS = [
     *("network", "tuning", "search", "data", "model", "export"),
-    *("training", "estimators", "forecast", "report", "files", "cli"),
+    *("training", "estimators", "forecast", "design", "report", "files", "cli"),
 ]
 # Modules that import nothing else of the package, and that any layer may use
 LOOSE = ["datasets", "errors", "lazy", "__version__"]

@@ -18,6 +18,7 @@ from rbfront.cli.options import (
     with_groups,
 )
 from rbfront.cli.running import compilation_notice, plain_errors, plain_warnings
+from rbfront.cli.study import StudyOptions
 from rbfront.cli.terminal import print_lines, say
 from rbfront.export import FORMATS
 
@@ -238,6 +239,24 @@ def report(
 
     report_on(model, table, output)
     say(f"Wrote {output}.")
+
+
+@_command
+def suggest(
+    runs: Annotated[Path, typer.Argument(metavar="RUNS", help="The table of runs so far.")],
+    *,
+    study: StudyOptions,
+    append: Annotated[bool, option(None, "Add the rows to RUNS, or start it.", "--append")] = False,
+    output: Output = None,
+    reading: TableOptions,
+) -> None:
+    """Write the next runs to make, as CSV.
+
+    Leave a run's result empty while it is pending, and write failed if it failed.
+    """
+    from rbfront.cli.suggesting import suggest_runs
+
+    suggest_runs(runs, study, reading, _file_or_none(output), append)
 
 
 @_command

@@ -92,12 +92,13 @@ class Table:
         text: Collection[str] | Mapping[str, Collection[str]] = (),
         numbers: Collection[str] = (),
         dates: Collection[str] = (),
+        gaps: Collection[str] = (),
     ) -> pd.DataFrame:
         """Return typed columns, all by default, under the names by which they were asked for.
 
         A column is int64, float64, bool, datetime64 or text, as its cells say, unless it is
         in `text`, `numbers` or `dates`. `text` may give each column's known categories, so
-        that NA is a category exactly if it was one in training.
+        that NA is a category exactly if it was one in training. Words in `gaps` count as empty.
         """
         names = self.columns if columns is None else list(columns)
         positions = {name: self._position(name) for name in names}
@@ -112,6 +113,9 @@ class Table:
         spelled = [p for p in positions.values() if kinds.get(p) in ("text", "dates")]
         cells = dict(enumerate(self._grid.columns))
         cells.update(zip(spelled, self._grid.text(spelled), strict=True))
+        for p in positions.values():
+            if gaps and is_text(cells[p]):
+                cells[p] = np.where([cell.strip() in gaps for cell in cells[p]], "", cells[p])
         typed = {
             name: self._typed(name, cells[p], kinds.get(p), categories.get(p))
             for name, p in positions.items()
