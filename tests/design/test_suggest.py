@@ -62,11 +62,10 @@ def test_runs_outside_narrowed_bounds_still_teach(X):
     assert_allclose(row, [[0.5, 0.4]], atol=0.01)
 
 
-def test_exploring_gathers_at_a_cliff():
+def test_exploring_gathers_where_the_function_ripples():
     X = qmc.LatinHypercube(2, seed=1).random(30)
-    y = np.tanh(30 * (X[:, 0] - 0.7))
-    rows = suggest(X, y, SQUARE, 10, goal="explore", random_state=0)
-    assert np.mean(abs(rows[:, 0] - 0.7) < 0.15) >= 0.5  # By chance, 0.3
+    y = np.sin(14 * X[:, 1]) * np.exp(-(((X[:, 0] - 0.75) / 0.15) ** 2))
+    assert np.mean(suggest(X, y, SQUARE, 10, goal="explore", random_state=0)[:, 0] > 0.5) >= 0.8
 
 
 def test_exploring_keeps_out_of_where_runs_fail():

@@ -25,45 +25,59 @@ _EVEN_SHARE = 0.2  # Of the mean weight, which every point has however well it i
 _CLEAR = 10  # A variance under so many times its rounding error tells nothing.
 
 
+class Doubts:
+    """What one model would learn of the references from each candidate."""
+
+    def __init__(
+        self, model: Surrogate, candidates: np.ndarray, references: np.ndarray, weights: np.ndarray
+    ) -> None:
+        slopes = model.coordinates.unwarp_slopes(model.predict(references)[0][None])[0]
+        self._shared = model.covariances(candidates, references) * np.sqrt(weights) * slopes
+        self._among, self._model = model.covariances(candidates, candidates), model
+
+    def gains(self) -> np.ndarray:
+        """As shares of the largest, or all 0 if the model has no doubts left."""
+        variances = self._among.diagonal()
+        gains = np.vecdot(self._shared, self._shared) / (variances.clip(0) + self._model.noise)
+        gains[variances < _CLEAR * self._model.rounding] = 0
+        return gains / (gains.max() or 1)
+
+    def settle(self, candidate: int) -> None:
+        if (variance := self._among[candidate, candidate]) >= _CLEAR * self._model.rounding:
+            lesson = self._among[candidate] / (variance + self._model.noise)
+            self._shared -= np.outer(lesson, self._shared[candidate])
+            self._among -= np.outer(lesson, self._among[candidate])
+
+
 def informative(
     space: Space, runs: RunHistory, pending: np.ndarray, n: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Points that each add most to those before: n, or fewer if the model has no doubts left."""
+    """Points that each add most to those before: n, or fewer if no model has doubts left."""
     fitted = runs.take(rng.permutation(np.flatnonzero(~runs.failed))[:MOST_RUNS])
-    if not (model := _learned(fitted.points, fitted.values)):
-        return pending[:0]
     taken = np.vstack([runs.points, pending])
     references = space.spread(qmc.Sobol(len(space.variables), seed=rng).random(_REFERENCES))
-    candidates = space.candidates(_CANDIDATES + n, rng)[: 2 * _CANDIDATES + n]
-    candidates = candidates[gaps(candidates, taken) > SAME]
-    candidates = np.unique(candidates, axis=0)
+    candidates = space.candidates(_CANDIDATES + n, rng)
+    candidates = np.unique(candidates[gaps(candidates, taken) > SAME][: _CANDIDATES + n], axis=0)
     if not len(candidates):
         return candidates
-    weights = _surprise(model, fitted.points, references)
-    weights *= model.coordinates.unwarp_slopes(model.predict(references)[0][None])[0] ** 2
-    model = model.believing(taken[gaps(taken, fitted.points) > 0])
+    unfitted, doubts = taken[gaps(taken, fitted.points) > 0], []
+    for model in _models(fitted.points, fitted.values):
+        weights = _surprise(model, fitted.points, references)
+        doubts.append(Doubts(model.believing(unfitted), candidates, references, weights))
     chances = _chances_of_success(runs, candidates, rng)
-    shared = model.covariances(candidates, references) * np.sqrt(weights)
-    among = model.covariances(candidates, candidates)
     chosen: list[int] = []
-    while len(chosen) < n:
-        doubtful = among.diagonal() > _CLEAR * model.rounding
-        doubtful[chosen] = False
-        if not doubtful.any():
-            break
-        variances = among.diagonal().clip(0) + model.noise
-        gains = np.where(doubtful, chances * np.vecdot(shared, shared) / variances, -1)
+    while len(chosen) < n and (gains := chances * sum(each.gains() for each in doubts)).any():
         chosen.append(best := int(gains.argmax()))
-        lesson = among[best] / variances[best]
-        shared -= np.outer(lesson, shared[best])
-        among -= np.outer(lesson, among[best])
+        chances[best] = 0
+        for each in doubts:
+            each.settle(best)
     return candidates[chosen]
 
 
-def _learned(points: np.ndarray, values: np.ndarray) -> Surrogate | None:
-    """The dense network of a fit, with the bends and the map that pay."""
+def _models(points: np.ndarray, values: np.ndarray) -> list[Surrogate]:
+    """The plain dense network, and any better one. Alone, its bends make that one too sure."""
     if not np.ptp(values):
-        return None
+        return []
     (n, d), values = points.shape, values / abs(values).max()
     origin, axes = points.mean(axis=0), np.diag(1 / points.std(axis=0).clip(0.01))
     inputs, targets = (points - origin) @ axes, (values - values.mean()) / values.std()
@@ -71,8 +85,10 @@ def _learned(points: np.ndarray, values: np.ndarray) -> Surrogate | None:
     samples = Samples(inputs.T, targets[None], np.ones(n), "linear", warpable=free)
     hints = Hints(free, np.full(d, np.nan), np.ones(1, bool), np.full(1, np.nan))
     learner = Learner(samples, hints, Clock())
-    plain = learner.glance()
-    return plain and Surrogate(learner.warped(plain), points, origin, axes)
+    if not (plain := learner.glance()):
+        return []
+    hypotheses = dict.fromkeys([plain, learner.warped(plain)])
+    return [Surrogate(hypothesis, points, origin, axes) for hypothesis in hypotheses]
 
 
 def _surprise(model: Surrogate, runs: np.ndarray, points: np.ndarray) -> np.ndarray:

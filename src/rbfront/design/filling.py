@@ -7,6 +7,7 @@ from scipy.stats import qmc
 from rbfront.design.space import Space
 
 SAME = 1e-7  # Points that are nearer count as one.
+_MARGIN = 0.1
 _MOST_OPTIMISED = 2000  # Cells of a design whose discrepancy is worth lowering
 
 
@@ -16,14 +17,19 @@ def gaps(points: np.ndarray, taken: np.ndarray) -> np.ndarray:
 
 
 def first_design(space: Space, n: int, centered: bool, rng: np.random.Generator) -> np.ndarray:
-    """A Latin hypercube without repeats, perhaps after the middle of the box."""
+    """A Latin hypercube without repeats.
+
+    A `centered` one starts in the middle and keeps off the walls, where runs tend to fail.
+    """
     d = len(space.variables)
     design = np.full((int(centered), d), 0.5)
     if n > len(design):
         method = "random-cd" if d > 1 and n > 3 and n * d <= _MOST_OPTIMISED else None
-        cube = qmc.LatinHypercube(d, scramble=False, optimization=method, seed=rng)
+        cube = qmc.LatinHypercube(d, optimization=method, seed=rng)
         design = np.vstack([design, cube.random(n - len(design))])
     points = space.spread(design)
+    if centered:
+        points += np.isinf(space.counts) * (1 - 2 * points) * min(_MARGIN, 1 / n)
     return points[np.sort(np.unique(points, axis=0, return_index=True)[1])]
 
 
