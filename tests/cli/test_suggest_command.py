@@ -49,12 +49,13 @@ def test_it_agrees_with_the_function_on_pending_and_failed_rows(cli, save):
         (RUNS.replace(",", "\t"), "utf-16", {"sep": "\t"}),
         ("Study 7\n\nid,metal,mass,width\n1,tin,3.2,1.5\n2,tin,,2.5\n", "utf-8", {"skiprows": 2}),
         ("mass,metal,width\n", "utf-8", {}),
+        (",width,metal,mass\n0,1.5,tin,3.2\n,2.5,tin,\n", "utf-8", {}),
     ],
 )
 def test_appending_keeps_every_byte_and_the_dialect(cli, runs, text, encoding, dialect):
     runs.write_bytes(old := text.encode(encoding))
     before = pd.read_csv(runs, encoding=encoding, **dialect)
-    options = "--target", "mass", "--encoding", encoding, "-n", 2, "--append"
+    options = "--encoding", encoding, "-n", 2, "--append", *("--target", "mass") * ("id" in before)
     assert cli("suggest", runs, *BOUNDS, *options).status == 0
     new = pd.read_csv(runs, encoding=encoding, **dialect)[len(before) :]
     assert runs.read_bytes().startswith(old) and len(new) == 2

@@ -23,6 +23,7 @@ def test_it_finds_a_minimum_of_branin():
     assert result.success and result.nfev == 35 and result.fun < 0.397887 + 0.01
     assert_array_equal(result.y, [branin(x) for x in result.X])
     assert result.fun == branin(result.x) == result.y.min()
+    assert "Made 35 runs" in repr(result)
 
 
 def test_it_finds_a_small_feasible_disc_and_its_best_edge():
@@ -62,8 +63,8 @@ def test_runs_that_raise_are_kept_and_avoided():
 
     with pytest.warns(UserWarning, match="no convergence"):
         result = minimize(fragile, SQUARE, 28, random_state=0)
-    assert result.fun < 0.01 and len(result.errors) < 14
-    assert list(result.errors) == list(np.flatnonzero(np.isnan(result.y)))
+    assert result.fun < 0.01 and np.isnan(result.y).sum() < 14
+    assert_array_equal(["no convergence" in (e or "") for e in result.errors], np.isnan(result.y))
 
 
 @pytest.mark.parametrize("fun", [lambda x: x.misspelt, lambda x: None, lambda x: x])

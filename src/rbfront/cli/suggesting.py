@@ -102,6 +102,8 @@ def _sheet(table: Table | None, study: StudyOptions) -> RunSheet:
     roles = assign_roles(table, {"--bounds": inputs, "--constraint": limited})
     if target is None:
         others = [name for name in table.columns if name not in roles]
+        if table.has_header:  # A column without a name is an index.
+            others = [name for name in others if not re.fullmatch(r"column_\d+", name)]
         if len(others) != 1:
             left = f" The other columns are {listed(others)}." * bool(others)
             raise ValueError(f"Name the column of results with --target.{left}")

@@ -35,9 +35,10 @@ def first_design(space: Space, n: int, centered: bool, rng: np.random.Generator)
 
 def in_gaps(space: Space, taken: np.ndarray, n: int, rng: np.random.Generator) -> np.ndarray:
     """Up to n points, each far from those before it. Many candidates would lead to the corners."""
-    candidates, chosen = space.candidates(20 * n + 2 * len(taken) + 20, rng), []
+    candidates = space.candidates(20 * n + 2 * len(taken) + 20, rng)
+    chosen: list[int] = []
     room = gaps(candidates, taken)
     while len(chosen) < n and room.max() > SAME:
-        chosen.append(room.argmax())
+        chosen.append(int(room.argmax()))
         room = np.minimum(room, gaps(candidates, candidates[chosen[-1:]]))
     return candidates[chosen]

@@ -93,7 +93,7 @@ class Improver:
                 room = np.minimum(room, gaps(runs.points, runs.points[[row]]))
         some = np.linspace(0, len(kept) - 1, min(len(kept), MOST_RUNS)).astype(int)
         promise = self._promise(runs.take(np.array(kept)[some]))
-        return promise and Region(promise, runs.points[kept[0]].clip(0, 1), 1.0, _APART)
+        return Region(promise, runs.points[kept[0]].clip(0, 1), 1.0, _APART) if promise else None
 
     def _promise(self, runs: RunHistory) -> Promise | None:
         """None if the runs give nothing to go by."""

@@ -64,7 +64,7 @@ def minimize(
     OptimizeResult
         `x`, `fun` and `maxcv`, the largest violation, are those of the best feasible run, or else
         of the one nearest to feasible. `X`, `y` and `constraints` hold all `nfev` runs, as
-        `suggest` takes them, and `errors` maps a run's number to its traceback. After Ctrl-C or
+        `suggest` takes them, and `errors` has each one's traceback, or None. After Ctrl-C or
         the loss of a worker, the finished runs are returned with `success` False.
 
     Raises
@@ -126,14 +126,13 @@ def _arguments(rows: Any) -> list[Any]:
 def _resumed(space: Space, result: OptimizeResult | None) -> list[Trial]:
     if result is None:
         return []
-    if not isinstance(result, dict) or not {"X", "y", "constraints"} <= result.keys():
+    if not isinstance(result, dict) or not {"X", "y", "constraints", "errors"} <= result.keys():
         raise TypeError("resume must be a result of rbfront.minimize.")
-    runs, errors = RunHistory.of(space, result["X"], result["y"], result["constraints"]), {}
-    errors |= result.get("errors", {})
     rows = result["X"]
+    runs = RunHistory.of(space, rows, result["y"], result["constraints"])
     rows = pd.DataFrame(rows, columns=list(space.variables)) if space.is_named else np.asarray(rows)
-    parts = zip(runs.points, _arguments(rows), runs.values, runs.constraints, strict=True)
-    return [Trial(k, *part, errors.get(k)) for k, part in enumerate(parts)]
+    columns = runs.points, _arguments(rows), runs.values, runs.constraints, result["errors"]
+    return [Trial(k, *cells) for k, cells in enumerate(zip(*columns, strict=True))]
 
 
 def _history(space: Space, trials: list[Trial]) -> RunHistory:
@@ -157,17 +156,17 @@ def _status(runs: RunHistory, budget: int) -> str:
 
 def _result(space: Space, trials: list[Trial], stopped: str | None) -> OptimizeResult:
     runs = _history(space, trials)
-    errors = {k: trial.error for k, trial in enumerate(trials) if trial.error}
-    if errors:
-        first = next(iter(errors.values()))
-        if len(errors) == len(trials) and not stopped:
+    errors = [trial.error for trial in trials]
+    if raised := list(filter(None, errors)):
+        first = raised[0]
+        if len(raised) == len(trials) and not stopped:
             raise RuntimeError(f"All {len(trials)} runs raised an exception. The first:\n\n{first}")
         cause = first.strip().splitlines()[-1]
-        warn(f"{len(errors)} of {len(trials)} runs raised, such as {cause}. See result.errors.")
+        warn(f"{len(raised)} of {len(trials)} runs raised, such as {cause}. See result.errors.")
     rows = [trial.x for trial in trials]
     X = pd.DataFrame(rows, columns=list(space.variables)) if space.is_named else np.array(rows)
     result = OptimizeResult(x=None, fun=np.nan, maxcv=np.nan, success=False, nfev=len(runs))
-    result.update(X=X, y=runs.values, constraints=runs.constraints, errors=errors)
+    result.update(X=X, y=runs.values, constraints=runs.constraints, errors=np.array(errors, object))
     result.message = "No run gave a result."
     if not runs.failed.all():
         best = runs.best()

@@ -74,7 +74,7 @@ def suggest(
         text = f"$goal takes at most {MOST_EXPLORED:,} runs. Past that, a random design serves."
         raise ParameterError(text, goal=goal)
     # One seed then serves a whole study, without offering the same candidates each time.
-    rng = np.random.default_rng([rng.integers(2**63), len(runs) + len(waiting)])
+    rng = np.random.default_rng([int(rng.integers(2**63)), len(runs) + len(waiting)])
     points = next_points(space, runs, waiting, n, goal == "explore", rng)
     if len(points) < n:
         warn(f"Only {len(points)} of the {n} rows are left to suggest: all others have been taken.")

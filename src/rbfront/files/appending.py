@@ -71,7 +71,7 @@ def _addition(old: bytes, rows: pd.DataFrame, reading: dict[str, Any]) -> bytes:
     writer = csv.writer(new := io.StringIO(), delimiter=separator, lineterminator=ending)
     if text.strip():
         new.write(ending * (text[-1] not in "\r\n"))
-        header = _header(records, list(rows))
+        header = _header(records, list(rows.dropna(axis=1, how="all")))
         writer.writerows(
             [dict(zip(rows, r, strict=True)).get(n, "") for n in header] for r in cells
         )
@@ -84,9 +84,13 @@ def _addition(old: bytes, rows: pd.DataFrame, reading: dict[str, Any]) -> bytes:
 
 
 def _header(records: list[list[str]], names: list[str]) -> list[str]:
+    """The record that has all these names, with each in the spelling that is given."""
+    spellings = {name.casefold(): name for name in names}
     for record in records:
-        if set(names) <= set(cells := [" ".join(cell.split()) for cell in record]):
-            return cells
+        cells = [" ".join(cell.split()) for cell in record]
+        for header in (cells, [spellings.get(cell.casefold(), cell) for cell in cells]):
+            if set(names) <= set(header):
+                return header
     raise ValueError(f"no row of it has all the names {names}")
 
 
