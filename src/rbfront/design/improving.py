@@ -126,12 +126,10 @@ class Improver:
             (promise.likeliest, space.snapped(region.center[None])[0]),
         ):
             # First as if whole numbers could be split, and then with them rounded and held.
-            for held in (space.unordered, np.isfinite(space.counts)):
+            for held in np.unique([space.unordered, np.isfinite(space.counts)], axis=0):
                 if not held.all():
                     within = Bounds(np.where(held, start, box.lb), np.where(held, start, box.ub))
                     start = space.snapped(search(start, within, region.radius)[None])[0]
-                if np.array_equal(held, np.isfinite(space.counts)):
-                    break
             peaks.append(start)
         found = np.array(peaks)[gaps(np.array(peaks), taken) > region.spacing]
         return np.vstack([points, found])[np.append(scores, promise.at(found)).argmax()]
