@@ -16,7 +16,7 @@ _SHARED = {0.0, 1.0, 2.0, 0.25, 80.0}
 def constants(model):
     """The distinct numbers in the tables and the predicting function of the C file."""
     code = re.sub(r"/\*.*?\*/", "", export(model, "c"), flags=re.S)
-    tables = re.findall(r"static const double rbfront_(?:axis|h|s|y)_\w+\[.*?;", code, re.S)
+    tables = re.findall(r"static const double rbfront_(?!input_)\w+\[.*?;", code, re.S)
     function = re.search(r"^void rbfront_predict\([^;]*?\{.*?^\}", code, re.S | re.M)[0]
     numbers = re.findall(r"\d+\.\d*(?:e[-+]?\d+)?|\d+e[-+]?\d+", " ".join([*tables, function]))
     return set(map(float, numbers)) - _SHARED
