@@ -27,6 +27,7 @@ plugins:
           options:
             force_inspection: true # The estimators' docstrings are filled in on import.
             extensions: [docs/hooks.py:ColumnsAsLists]
+            filters: ["!^_", "!^TYPE_CHECKING$", "!^lazy_names$"]
             docstring_style: numpy
             docstring_section_style: list
             docstring_options: { warnings: false }
