@@ -7,6 +7,7 @@ from griffe import Extension
 from mkdocs.structure.files import File
 
 ROOT = Path(__file__).parents[1]
+ROW = re.compile(r"^([a-z]\w*(?:, \w+)*)(?: {2,}|\n {4})", re.M)
 
 
 def on_files(files, config):
@@ -19,8 +20,8 @@ def on_files(files, config):
 
 
 class ColumnsAsLists(Extension):
-    """Markdown would run a docstring's aligned rows of `name  meaning` into one paragraph."""
+    """Markdown would run a docstring's rows of names and meanings into one paragraph."""
 
     def on_instance(self, *, obj, **kwargs):
         if obj.docstring:
-            obj.docstring.value = re.sub(r"(?m)^(\w+) {2,}", r"- `\1`: ", obj.docstring.value)
+            obj.docstring.value = ROW.sub(r"- `\1`: ", obj.docstring.value)

@@ -115,7 +115,7 @@ def test_the_readme_shows_what_its_example_prints(example):
 
 def test_the_tables_intervals_hold_about_their_share(example):
     ran = example(DOCS / "tables.md")
-    assert 0.8 < ran.y[350:].between(ran.lower, ran.upper).mean() < 0.99
+    assert 0.8 < ran.covered < 0.99
 
 
 def test_the_spreadsheet_classifier_predicts_the_planned_parts(example):
@@ -150,7 +150,7 @@ def test_the_calibration_runs_in_c_within_its_bound(example):
     ran = example(DOCS / "calibration.md")
     volts = 3.7 + 0.1 * np.log(0.5) + 0.4 * 0.5**3 - 0.05 * np.exp(2000 / 300 - 7)
     (output,) = [text for text in ran.printed if NUMBER.fullmatch(text.strip())]
-    assert abs(float(output) - volts) < 0.05
+    assert abs(float(output) - volts) < 0.005
     assert load(ran.folder / "cell.json").front_.to_frame()["n_params"].max() <= 32
 
 
@@ -190,7 +190,7 @@ def test_the_commands_page_has_every_command_and_only_real_options():
         for name in (*option.opts, *option.secondary_opts)
     }
     page = text_of(DOCS / "command-line.md")
-    assert set(re.findall(r"--\w[\w-]*", page)) - options == {"--help"}
+    assert set(re.findall(r"--\w[\w-]*", page)) - options == {"--help", "--version"}
     assert set(commands) <= set(re.findall(r"^\| `(\w+)", page, re.M))
 
 
