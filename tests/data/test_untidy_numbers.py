@@ -164,4 +164,4 @@ def test_two_inputs_are_found_among_many_more_than_the_rows(columns):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(570, columns))
     y = 2 * np.sin(X[:, 0]) + X[:, 1] + rng.normal(0, 0.2, 570)
-    assert regressor(cv=3).fit(X[:70], y[:70]).score(X[70:], y[70:]) > 0.85
+    assert regressor(**DEFAULTS).fit(X[:70], y[:70]).score(X[70:], y[70:]) > 0.9

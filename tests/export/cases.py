@@ -220,6 +220,14 @@ def fitted(noise=0.0, classify=False):
     return Case(estimator.model_, estimator.to_raw(X)[:N_ROWS])
 
 
+def fitted_field():
+    """Its coefficients are correlated, and its far end hardly varies."""
+    X = np.random.default_rng(9).uniform(1, 2, (N_ROWS, 2))
+    Y = X[:, :1] * np.exp(-X[:, 1:] * np.linspace(0, 6, 12))
+    estimator = RBFRegressor(basis=3, effort=0.02, max_units=3, cv=None, random_state=0)
+    return Case(estimator.fit(X, Y).model_, X)
+
+
 @cache
 def _default_fit(kind):
     rng = np.random.default_rng(7)
@@ -278,6 +286,7 @@ _BUILDERS = {
     "clean fit": fitted,
     "noisy fit": lambda: fitted(0.1),
     "fitted classifier": lambda: fitted(0.1, classify=True),
+    "fitted field": fitted_field,
     "small default": lambda: by_default("exact", 3),
     "dense default": lambda: by_default("exact", -1),
     "dense default classifier": lambda: by_default("classes", -1),

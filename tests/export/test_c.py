@@ -185,6 +185,24 @@ def test_single_precision_states_an_error_that_gcc_keeps_within(library, name):
     assert actual <= stated_error(in_single(name)) < 6 * (actual + last_bits)
 
 
+def test_a_field_s_error_is_stated_in_the_deviation_of_its_points():
+    model, raw = case = case_named("fitted field")
+    emulated = single.emulate(single.arranged(Arithmetic.of(model.network)), raw)
+    error = abs(emulated - case.expected).max() / np.sqrt(case.expected.var(axis=0).mean())
+    assert 1.9 * error < stated_error(in_single("fitted field")) < 6 * error
+
+
+@needs_gcc
+def test_the_error_stated_for_one_row_holds_when_a_libm_rounds_otherwise(tmp_path):
+    model, raw = case_named("cancelling")
+    nudged = "#include <math.h>\n#define expf(x) exp2f((x) * 1.44269504f)\n"
+    library = compiled(tmp_path, [nudged, in_single("cancelling")])
+    for row in raw:
+        case = Case(model, row[None])
+        stated = stated_error(export(model, "c", precision="single", tolerance=1, X=row))
+        assert case.error(run(library.cancelling_single_predict, case, np.float32)) <= stated
+
+
 @needs_gcc
 def test_emulation_follows_every_rounding(tmp_path):
     """With library functions that round correctly, nothing is left to differ."""
@@ -203,7 +221,14 @@ def test_emulation_follows_every_rounding(tmp_path):
 
 @needs_gcc
 def test_error_on_drawn_points_holds_for_real_rows(library):
-    for name in ("clean fit", "noisy fit", "fitted classifier", "mixed", "cancelling"):
+    for name in (
+        "clean fit",
+        "noisy fit",
+        "fitted classifier",
+        "fitted field",
+        "mixed",
+        "cancelling",
+    ):
         case = case_named(name)
         stated = stated_error(export(case.model, "c", precision="single", tolerance=1))
         actual = case.error(run(library[f"{prefix(name, 'single')}_predict"], case, np.float32))

@@ -1,4 +1,5 @@
 import re
+import sys
 from dataclasses import replace
 
 import pytest
@@ -9,8 +10,8 @@ from rbfront.export import export
 from rbfront.model.front import Front
 from rbfront.network.storage import compacted
 
-# What the formulas of logarithms, splines and Gaussians hold in every model
-_SHARED = {0.0, 1.0, 2.0, 0.25, 80.0}
+# What the formulas of logarithms, splines, Gaussians and open bounds hold in every model
+_SHARED = {0.0, 1.0, 2.0, 0.25, 80.0, sys.float_info.max}
 
 
 def constants(model):
@@ -22,7 +23,7 @@ def constants(model):
     return set(map(float, numbers)) - _SHARED
 
 
-@pytest.mark.parametrize("name", ["clean fit", "small default", "dense default"])
+@pytest.mark.parametrize("name", ["clean fit", "small default", "dense default", "fitted field"])
 def test_n_params_counts_what_the_c_file_stores(name):
     model = case_named(name).model
     assert model.member.n_params == len(constants(model))

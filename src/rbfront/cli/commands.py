@@ -129,7 +129,12 @@ def fit(
     group: Annotated[str | None, option("COLUMN", "Validate on whole groups of rows.")] = None,
     gradient: Annotated[
         list[str] | None,
-        option("INPUT=COLUMN", "Known derivatives by an input, or TARGET/INPUT. Repeatable."),
+        option(
+            "INPUT=COLUMN",
+            "Known derivatives by an input, or TARGET/INPUT. Repeatable.",
+            "--gradient",
+            "--gradients",
+        ),
     ] = None,
     fidelity: Annotated[
         str | None, option("COLUMN", "Each run's level. The highest is predicted.")
@@ -296,12 +301,13 @@ def sensitivity(
     ] = None,
     plot: Annotated[Path | None, option("FILE", "Draw the indices and effects, as PNG.")] = None,
     units: Units = None,
+    choice: SelectOptions,
 ) -> None:
     """Print each input's share of the variance: its Sobol indices."""
     from rbfront.cli.sensitivity import check_outputs, study
 
     check_outputs(model_file, _file_or_none(output), plot)
-    study(_open_model(model_file, units), inputs or (), target, output, plot)
+    study(_open_model(model_file, units, **changed(choice)), inputs or (), target, output, plot)
 
 
 @_command

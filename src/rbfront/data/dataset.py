@@ -66,7 +66,10 @@ class Dataset:
         )
 
     def fenced(self, fences: tuple[Fence, ...]) -> "Dataset":
-        return replace(self, raw=replace(SomeRows.of(self.raw), fences=fences)) if fences else self
+        if not fences:
+            return self
+        cheaper = tuple(level.fenced(fences) for level in self.cheaper)
+        return replace(self, raw=replace(SomeRows.of(self.raw), fences=fences), cheaper=cheaper)
 
     def wanted(self, rows: np.ndarray | slice) -> np.ndarray:
         """(rows, outputs): the targets, one-hot for classes."""

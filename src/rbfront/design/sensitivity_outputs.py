@@ -37,7 +37,7 @@ class Watched:
         network, basis = model.network, model.network.basis
         if target is None and basis:
             cells = basis.modes * network.scale[:, None] / basis.scale
-            return cls(model, network.before_basis, np.linalg.qr(cells.T, "r"))
+            return cls(model, network.before_basis, np.linalg.qr(cells.T).R)
         if target is None:
             return cls(model, network, np.eye(network.n_targets))
         k = output_position(model, target)

@@ -39,7 +39,7 @@ search : {"memetic", "moea", "de", "newrb"} or a settings object, default="memet
         range. It applies to every target or, with two classes, to the second's probability.
     noise : "auto" or 0, default="auto"
         0 says that a regression's samples are exact, so that the chosen network passes through
-        them, or as near as `max_units` allows. It needs the default search and shape.
+        them, or as near as the size limits allow. It needs the default search and shape.
     target_bounds : "auto", (low, high) or None, default="auto"
         A regression's predictions and intervals stay within these; None is an open end. For the
         default search, "auto" is a floor of zero for a target that is never negative and whose
@@ -48,6 +48,7 @@ search : {"memetic", "moea", "de", "newrb"} or a settings object, default="memet
         Fits a regression's targets as one curve or field, through a few modes: this many, or as
         many as validation finds useful. For the default search, "auto" does so past 256 targets,
         and past 32 if neighbours are alike. None gives each target its own weights and error.
+        loss="worst", `monotonic_cst`, gradients and fidelities need that, and "auto" heeds them.
     outliers : {"auto", "keep"}, default="auto"
         "auto" sets aside, with a warning, codes such as -999 and lone targets far beyond the
         noise. "keep" takes every cell for a measurement, as a published search with cv=None does.

@@ -72,7 +72,8 @@ def _smallest_within(model: Model, criterion: str, given: Any) -> Member:
         text += " That is an RMSE, a typical error. To bound the worst case, use $largest_error."
         raise ParameterError(text, "largest_error", max_error=given)
     text += " That is a worst case. To bound the RMSE, use $max_error."
-    remedy = "" if model.settings.get("loss") == "worst" else " A fit with $loss may lower it."
+    may_refit = not (model.settings.get("loss") == "worst" or model.network.basis)
+    remedy = " A fit with $loss may lower it." * may_refit
     raise ParameterError(text + remedy, "max_error", largest_error=given, loss="worst")
 
 

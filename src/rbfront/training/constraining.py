@@ -81,7 +81,8 @@ def _constraints(fronts: Fronts, screening: Screening) -> list[Constraint]:
 
 def box_of(data: Dataset, features: Sequence[Feature]) -> Box:
     """Each number within its range, and every category and gap. A periodic input goes round."""
-    blocks = (data.floats(np.r_[rows]) for rows in row_chunks(len(data)))
+    levels = data, *data.cheaper
+    blocks = (level.floats(np.r_[rows]) for level in levels for rows in row_chunks(len(level)))
     ends = np.vstack([[np.fmin.reduce(raw), np.fmax.reduce(raw)] for raw in blocks])
     ends = np.array([np.fmin.reduce(ends), np.fmax.reduce(ends)])
     low, high = np.sort(encode(features, ends)).T.copy()

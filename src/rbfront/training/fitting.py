@@ -24,6 +24,7 @@ from rbfront.training.constraining import assess_constrained
 from rbfront.training.fronts import Fronts
 from rbfront.training.guessing import beats_guessing
 from rbfront.training.outliers.screening import Screening
+from rbfront.training.pairings import require_suitable_targets
 from rbfront.training.preparing import Setup, WarmStart
 from rbfront.training.progress import progress_bar
 from rbfront.training.recoding.choice import with_kind_of_targets
@@ -54,6 +55,7 @@ def fit_front(
     On a KeyboardInterrupt, which is raised again, `rescue` is handed any front found so far.
     """
     clock, path = Clock(settings.deadline - time.monotonic()), settings.checkpoint
+    require_suitable_targets(data, settings)
     data = with_kind_of_targets(data, settings)
     checkpoint = Checkpoint(path, data, settings.document) if path else None
     seed = checkpoint.seed if checkpoint else None

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rbfront.data.dataset import Dataset
-from rbfront.errors import ParameterError
 from rbfront.model.support import Support, is_outside
 from rbfront.network import Feature
 from rbfront.search.base import Problem
@@ -58,8 +57,6 @@ class Setup:
         data = self.recoding.data if self.recoding else data
         self.data, self.settings = data, settings
         declared = self._declared = Declared.of(settings, data)
-        if settings.worst and data.classes is not None:
-            raise ParameterError("$loss is for regression, and not for classes.", loss="worst")
         self.bounds = () if data.is_field else target_bounds(settings.target_bounds, data)
         search, rng = settings.search, np.random.default_rng(seed)
         if search.recipe.samples_rows:
