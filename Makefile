@@ -8,7 +8,7 @@ demo: $(VENV)/.core
 	$(BIN)/rbfront demo
 
 test: $(VENV)/.development
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest -n auto --dist loadfile
 
 lint: $(VENV)/.development
 	$(BIN)/ruff check .

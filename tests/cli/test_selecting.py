@@ -4,7 +4,8 @@ import pytest
 def test_commands_pick_by_worst_case_and_by_numbers(cli, model, data):
     front = cli("show", model, "--csv").table.set_index("n_units")
     leanest = front["n_params"].idxmin()
-    for command in ("predict", model, data), ("export", model, "--to", "python"):
+    commands = ("predict", model, data), ("export", model, "--to", "python"), ("sensitivity", model)
+    for command in commands:
         expected = cli(*command, "--units", leanest).out
         assert expected != cli(*command).out
         assert cli(*command, "--largest-error", 99).out == expected

@@ -38,6 +38,12 @@ def test_constraints_keep_to_a_budget_and_a_budget_keeps_to_constraints(most, wi
         assert least_rise(member.network, X) >= 0
 
 
+def test_a_budget_does_not_take_the_slopes_that_constraints_need():
+    assert regressor(max_params=6).fit(X, curves(1)).model_.member.n_params == 5
+    with pytest.raises(ValueError, match="max_params=6: the smallest stores 7"):
+        regressor(max_params=6, monotonic_cst=[1, 0]).fit(X, curves(1))
+
+
 @pytest.mark.parametrize(
     ("Y", "known"),
     [(with_gaps(curves(2)), {}), (curves(2), {"gradients": slopes(2)})],
@@ -54,6 +60,19 @@ def test_constraints_a_budget_and_the_worst_case_hold_together(Y, known, tmp_pat
     assert np.sqrt(np.mean((model.predict(X) - curves(2)) ** 2)) < 0.15  # A plane's is 0.37.
     model.save(tmp_path / "model.json")
     assert_array_equal(rbfront.load(tmp_path / "model.json").predict(X), model.predict(X))
+
+
+def test_ctrl_c_leaves_a_front_that_keeps_its_promises_or_none(monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("rbfront.training.fitting._finish", interrupt)
+    kept, hopeless = (regressor(monotonic_cst=[1, 0], max_params=most) for most in (25, 3))
+    for model in (kept, hopeless):
+        with pytest.raises(KeyboardInterrupt):
+            model.fit(X, curves(1))
+    assert all(m.n_params <= 25 and least_rise(m.network, X) >= 0 for m in kept.front_)
+    assert not hasattr(hopeless, "model_")
 
 
 def test_a_constraint_holds_as_far_as_the_cheap_runs_reach():

@@ -3,30 +3,26 @@
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from rbfront import __version__
+from rbfront.cli.arguments import Data, ModelFile, Output, Units, file_or_none, open_model
+from rbfront.cli.forecast_command import forecast
 from rbfront.cli.options import (
-    ErrorOptions,
     FitOptions,
     SearchOptions,
     SelectOptions,
-    SeriesOptions,
     TableOptions,
     changed,
-    flag,
     option,
     with_groups,
 )
 from rbfront.cli.running import compilation_notice, plain_errors, plain_warnings
-from rbfront.cli.study import StudyOptions
-from rbfront.cli.terminal import counted, print_lines, say
+from rbfront.cli.study_commands import sensitivity, suggest
+from rbfront.cli.terminal import print_lines, say
 from rbfront.export import FORMATS
-
-if TYPE_CHECKING:
-    from rbfront.model.model import Model
 
 app = typer.Typer(
     add_completion=False,
@@ -35,16 +31,6 @@ app = typer.Typer(
     rich_markup_mode=None,  # Rich would double the time that --help takes.
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-Data = Annotated[
-    Path,
-    typer.Argument(metavar="DATA", help="CSV, other text, xlsx, xls or Parquet; - reads stdin."),
-]
-ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file saved by rbfront fit.")]
-Units = Annotated[int | None, option("N", "Use the network of this size, not the chosen one.")]
-Output = Annotated[
-    Path | None, option("FILE", "Write here, not to standard output.", "-o", "--output")
-]
 
 
 def _command(function: Callable[..., None]) -> Callable[..., None]:
@@ -60,29 +46,6 @@ def _print_version(asked: bool) -> None:
     if asked:
         print_lines([f"rbfront {__version__}"])
         raise typer.Exit
-
-
-def _open_model(path: Path, units: int | None, **criteria: Any) -> "Model":
-    from rbfront.model.file import read_model
-    from rbfront.model.selecting import picked
-
-    if len(given := [*map(flag, criteria), *["--units"] * (units is not None)]) > 1:
-        raise ValueError(f"{given[0]} and {given[1]} each pick a network. Give only one.")
-    model = read_model(path)
-    if model.forecasting is not None:
-        from rbfront.loading import load
-
-        load(path)  # Only a forecaster can check its own state.
-    for criterion, value in criteria.items():
-        single = isinstance(value, list) and len(value) == 1
-        member = picked(model, criterion, value[0] if single else value)
-        units = member.n_units
-        say(f"Using the network of {counted(units, 'unit')} and {member.n_params:,} numbers.")
-    return model if units is None else model.with_units(units)
-
-
-def _file_or_none(output: Path | None) -> Path | None:
-    return None if output == Path("-") else output
 
 
 @app.callback()
@@ -181,7 +144,7 @@ def show(
     from rbfront.cli.outputs import write_results
     from rbfront.cli.summary import describe, front_lines
 
-    model = _open_model(model_file, None)
+    model = open_model(model_file, None)
     if csv:
         write_results(model.front.to_frame(), None)
     else:
@@ -209,9 +172,9 @@ def predict(
     from rbfront.cli.predicting import check_request, predict_table
     from rbfront.cli.tables import open_table
 
-    output = _file_or_none(output)
+    output = file_or_none(output)
     check_csv_output(output, {"model": model_file, "data": data})
-    model = _open_model(model_file, units, **changed(choice))
+    model = open_model(model_file, units, **changed(choice))
     check_request(model, interval, not without_noise)
     table = open_table(data, reading)
     write_results(predict_table(model, table, interval, not without_noise), output, table)
@@ -244,10 +207,10 @@ def export(
     from rbfront.cli.outputs import check_output
     from rbfront.cli.tables import open_table
 
-    output = _file_or_none(output)
+    output = file_or_none(output)
     check_output(output, to.lower(), {"model": model_file, "data": data})
     check_output(header_file, "c", {"model": model_file, "data": data}, "--header-file")
-    model = _open_model(model_file, units, **changed(choice))
+    model = open_model(model_file, units, **changed(choice))
     options = {
         "prefix": prefix,
         "precision": precision,
@@ -275,7 +238,7 @@ def report(
     from rbfront.cli.tables import open_table
 
     check_output(output, "report", {"model": model_file, "data": data})
-    model, table = _open_model(model_file, units, **changed(choice)), open_table(data, reading)
+    model, table = open_model(model_file, units, **changed(choice)), open_table(data, reading)
 
     from rbfront.cli.reporting import report_on
 
@@ -283,111 +246,6 @@ def report(
     say(f"Wrote {output}.")
 
 
-@_command
-def sensitivity(
-    model_file: ModelFile,
-    *,
-    inputs: Annotated[
-        list[str] | None,
-        option(
-            "NAME=HOW",
-            "How an input varies: LOW,HIGH, one value, categories, or a SciPy distribution such "
-            "as norm(5,0.1). By default, evenly over its training range. Repeatable.",
-        ),
-    ] = None,
-    target: Annotated[str | None, option("NAME", "One target or class; by default all.")] = None,
-    output: Annotated[
-        Path | None, option("FILE", "Write CSV; - is stdout.", "-o", "--output")
-    ] = None,
-    plot: Annotated[Path | None, option("FILE", "Draw the indices and effects, as PNG.")] = None,
-    units: Units = None,
-    choice: SelectOptions,
-) -> None:
-    """Print each input's share of the variance: its Sobol indices."""
-    from rbfront.cli.sensitivity import check_outputs, study
-
-    check_outputs(model_file, _file_or_none(output), plot)
-    study(_open_model(model_file, units, **changed(choice)), inputs or (), target, output, plot)
-
-
-@_command
-def suggest(
-    runs: Annotated[Path, typer.Argument(metavar="RUNS", help="The table of runs so far.")],
-    *,
-    study: StudyOptions,
-    append: Annotated[bool, option(None, "Add the rows to RUNS, or start it.", "--append")] = False,
-    output: Output = None,
-    reading: TableOptions,
-) -> None:
-    """Write the next runs to make, as CSV.
-
-    Leave a run's result empty while it is pending, and write failed if it failed.
-    """
-    from rbfront.cli.suggesting import suggest_runs
-
-    suggest_runs(runs, study, reading, _file_or_none(output), append)
-
-
-@_command
-def forecast(
-    data: Data,
-    *,
-    steps: Annotated[int, typer.Option(metavar="N", min=1, help="How far to forecast.")],
-    output: Output = None,
-    columns: SeriesOptions,
-    future: Annotated[Path | None, option("FILE", "The external inputs' future values.")] = None,
-    lags: Annotated[str | None, option("LAGS", "auto, a count, or a list such as 0,6,12.")] = None,
-    horizon: Annotated[int | None, option("N", "Steps that one prediction spans, 1.")] = None,
-    difference: Annotated[
-        bool | None,
-        option(None, "Predict changes; by default under a trend.", "--difference/--no-difference"),
-    ] = None,
-    limits: Annotated[str | None, option("LOW,HIGH", "Bounds on the forecast, or none.")] = None,
-    smoothing: Annotated[
-        bool | None,
-        option(None, "Let exponential smoothing share the forecast.", "--smoothing/--no-smoothing"),
-    ] = None,
-    interval: Annotated[
-        float | None, option("SHARE", "Add bounds that hold this share of values, such as 0.9.")
-    ] = None,
-    save: Annotated[Path | None, option("MODEL", "Save the forecaster.")] = None,
-    model: Annotated[Path | None, option("MODEL", "Use a saved forecaster; fit none.")] = None,
-    units: Annotated[int | None, option("N", "With --model: use the network of this size.")] = None,
-    bound: ErrorOptions,
-    fitting: FitOptions,
-    settings: SearchOptions,
-    reading: TableOptions,
-) -> None:
-    """Continue a series, and write the forecast as CSV."""
-    from rbfront.cli.outputs import check_csv_output, check_output, write_results
-    from rbfront.cli.tables import open_table
-
-    output = _file_or_none(output)
-    inputs = {"data": data, "future inputs": future, "model": model}
-    check_csv_output(output, inputs | {"saved model": save})
-    check_output(save, "model", inputs, "--save")
-
-    from rbfront.cli.forecasting import Roles, forecast_table, new_forecaster, saved_forecaster
-    from rbfront.cli.parameters import columns_as_in, estimator_parameters
-
-    own = {"lags": lags, "horizon": horizon, "difference": difference, "limits": limits}
-    own |= {"smoothing": smoothing}
-    own = {name: value for name, value in own.items() if value is not None}
-    for_a_fit, criteria = changed(fitting), changed(bound)
-    if model and "max_params" in for_a_fit:
-        criteria["max_params"] = for_a_fit.pop("max_params")
-    saved = _open_model(model, units, **criteria) if model else None
-    if saved is not None:
-        forecaster = saved_forecaster(saved, [*own, *for_a_fit, *changed(settings)])
-    elif criteria:
-        raise ValueError(f"{flag(next(iter(criteria)))} picks from a saved --model.")
-    elif units is not None:
-        raise ValueError("--units picks from a saved --model. To bound a fit, use --max-units.")
-    else:
-        parameters = estimator_parameters(fitting, settings)
-        forecaster = new_forecaster(parameters, own)
-    table, later = open_table(data, reading), open_table(future, reading) if future else None
-    if saved is None and forecaster.regressor:
-        forecaster.regressor.set_params(**columns_as_in(table, parameters))
-    roles = Roles.of(table, columns, saved)
-    write_results(forecast_table(forecaster, table, roles, later, steps, save, interval), output)
+_command(sensitivity)
+_command(suggest)
+_command(forecast)

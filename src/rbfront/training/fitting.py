@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -93,7 +94,8 @@ def fit_front(
         except KeyboardInterrupt:
             if rescue and (elites := _elites(settings, standing)):
                 grace = Clock(_GRACE if setup.signs else 0)
-                rescue(_deliver(setup, screening, standing, elites | finished, grace, True))
+                with suppress(ParameterError):  # None may be within max_params yet.
+                    rescue(_deliver(setup, screening, standing, elites | finished, grace, True))
             raise
 
 

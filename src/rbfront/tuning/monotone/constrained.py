@@ -63,7 +63,7 @@ class Constraint:
             return Constrained(network, True)
         goals = self._goals(network, signs)
         solutions = [self._with_new_weights(goal, network, rng, clock) for goal in goals]
-        may_move = network.n_params <= _MOST_RETUNED and not _is_dense(network)
+        may_move = network.n_params <= _MOST_RETUNED and not network.is_dense
         starts = self._with_splines(solutions, read) if may_move else solutions
         if may_move and (moved := retuned(starts, steps, rng, clock)) is not starts:
             moved = [nearest(*solution[:3], SEARCH, rng, clock) for solution in moved]
@@ -148,7 +148,7 @@ class Constraint:
         typical = np.mean(stretches**2, axis=1) + 1e-300
         # Errors count in the target's units, unless its logarithm was asked for.
         emphasis = np.ones(sums.shape) if self.relative else stretches**2 / typical[:, None]
-        least = _LEFT_OUT_SHARE * self.left_out_loss / typical * _is_dense(network)
+        least = _LEFT_OUT_SHARE * self.left_out_loss / typical * network.is_dense
         losses = np.maximum(rows.mean(emphasis[:, : rows.n_rows] * misses**2), least) + 1e-20
         # Log loss has a noise of 1, once its rows are weighed by its curvature.
         losses = losses if rows.loss.quadratic else np.ones(1)
@@ -179,7 +179,7 @@ class Constraint:
         loss, m = float(rows.mean(misses**2).sum()), network.n_units
         ridge, _ = Priors(self.prior_strength).objective(rows, network, loss)
         root = np.diag(np.sqrt(ridge))
-        if _is_dense(network):  # Its prior is the kernel, scaled to balance the residuals' pull.
+        if network.is_dense:  # Its prior is the kernel, scaled to balance the residuals' pull.
             units = network.centers, network.radii
             kernel = cholesky(
                 activations(network.centers.T, *units, None, network.roughness), 1e-13
@@ -190,10 +190,6 @@ class Constraint:
             noise = abs(pull) / norm * self.samples.n_rows / rows.n_rows
             root[:m, :m] = np.sqrt(min(noise, 100.0)) * kernel
         return root * np.sqrt(_PRIOR_SHARE)
-
-
-def _is_dense(network: Network) -> bool:
-    return len(network.radii) < network.n_units
 
 
 def _reweighted(
