@@ -81,7 +81,12 @@ class Spline(Transform):
     @staticmethod
     def basis(u: np.ndarray, count: int) -> np.ndarray:
         """(..., count, rows) for (..., rows)."""
-        return np.moveaxis(chebyshev.chebvander(Spline.squashed(u), count)[..., 1:], -1, -2)
+        terms, q = np.empty((*u.shape[:-1], count, u.shape[-1])), Spline.squashed(u)
+        older, old, twice = 1.0, q, 2 * q
+        terms[..., 0, :] = q
+        for k in range(1, count):  # NumPy's `chebvander` would need transposing, which is slow.
+            older, old = old, np.subtract(twice * old, older, out=terms[..., k, :])
+        return terms
 
     @staticmethod
     def squashed(u: Any) -> Any:

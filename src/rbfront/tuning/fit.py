@@ -10,8 +10,9 @@ import numpy as np
 from rbfront.network import Network
 from rbfront.network.compiled.lanes import aligned
 from rbfront.network.coordinates import PLAIN, Coordinates
+from rbfront.network.predictor import row_chunks
 from rbfront.network.units import Layout
-from rbfront.tuning import lbfgs, levenberg_marquardt
+from rbfront.tuning import adam, lbfgs, levenberg_marquardt
 from rbfront.tuning.clock import Clock
 from rbfront.tuning.objective import Penalty, differentiate, evaluate
 from rbfront.tuning.samples import Samples
@@ -24,6 +25,7 @@ _CALL_WORK = 60e3
 _WORK_BETWEEN_CHECKS = 10e6
 _EXTENT = 8.0
 _DAMPING = 0.1
+_SPLINE_RATE, _MAP_RATE = 0.1, 0.25  # Every unit feels these.
 
 
 def step_work(samples: Samples, layout: Layout, method: Method) -> float:
@@ -41,6 +43,36 @@ def step_work(samples: Samples, layout: Layout, method: Method) -> float:
         size += (t - 1) * shared
         work += size * (n * (0.7 + 0.1 * p + 0.028 * size) + size * (3 + 0.012 * size))
     return work
+
+
+def workspace_for(samples: Samples, layout: Layout, roughness: float, degree: int) -> Workspace:
+    """`degree` is that of any splines."""
+    m, d, t, n = layout.n_units, layout.n_inputs, samples.n_outputs, samples.n_rows
+    p, has_map = m + samples.n_trend_terms, layout.weights_at > layout.matrix_at
+    basis = aligned(p + t, n)
+    basis[m:p] = samples.trend_basis
+    basis[p:] = samples.weighted_targets
+    warped = aligned(samples.n_inputs, n) if degree else samples.inputs
+    return Workspace(
+        layout=layout,
+        loss=samples.loss.kernel,
+        inputs=aligned(d, n) if has_map else warped,
+        sqrt_weights=samples.sqrt_weights,
+        basis=basis,
+        ridge=np.empty(p),
+        units=np.full((m, 2 * d + 1), float(roughness)),
+        gram=np.empty((p + t, p + t)),
+        weights=np.empty((t, p)),
+        residuals=np.empty((t, n)),
+        deltas=aligned(m, n),
+        moments=np.empty((m, 2 * d)),
+        spare=np.empty((2, n)),
+        bent=samples.inputs,
+        spline_terms=samples.spline_terms(degree),
+        warped=warped,
+        by_points=np.empty((2 * d, n if has_map or degree else 0)),
+        by_warped=np.empty((samples.n_inputs if degree else 0, n)),
+    )
 
 
 class Fit:
@@ -65,7 +97,7 @@ class Fit:
         `samples` are already `bent` by the coordinates, whose splines and map are tuned here.
         """
         splines, matrix = coordinates.splines, coordinates.matrix
-        (m, s), t, n = radii.shape, samples.n_outputs, samples.n_rows
+        (m, s), t = radii.shape, samples.n_outputs
         p, d = m + samples.n_trend_terms, len(matrix) or samples.n_inputs
         if centers.shape != (m, d) or s not in (1, d):
             raise ValueError(f"Centres {centers.shape} and radii {radii.shape} need {d} inputs.")
@@ -82,33 +114,10 @@ class Fit:
             shared[:] = np.append(splines, matrix)
         if not samples.loss.quadratic and weights is not None:
             self.point[layout.weights_at :] = weights.T.ravel()
-        basis = aligned(p + t, n)
-        basis[m:p] = samples.trend_basis
-        basis[p:] = samples.weighted_targets
-        warped = aligned(samples.n_inputs, n) if splines.size else samples.inputs
-        self.inputs = aligned(d, n) if matrix.size else warped  # As the units see them
-        self._work = Workspace(
-            layout=layout,
-            loss=samples.loss.kernel,
-            inputs=self.inputs,
-            sqrt_weights=samples.sqrt_weights,
-            basis=basis,
-            ridge=np.empty(p),
-            units=np.full((m, 2 * d + 1), float(roughness)),
-            gram=np.empty((p + t, p + t)),
-            weights=np.empty((t, p)),
-            residuals=np.empty((t, n)),
-            deltas=np.empty((m, n)),
-            moments=np.empty((m, 2 * d)),
-            spare=np.empty((2, n)),
-            bent=samples.inputs,
-            spline_terms=samples.spline_terms(splines.shape[1]),
-            warped=warped,
-            by_points=np.empty((2 * d, n if shared.size else 0)),
-            by_warped=np.empty((len(splines), n)),
-        )
+        self._work = work = workspace_for(samples, layout, roughness, splines.shape[1])
+        self.inputs = work.inputs  # As the units see them
         # Views, which each evaluation fills. Those of rows are scaled by `sqrt_weights`.
-        self.ridge, self.basis = self._work.ridge, basis[:p]  # (p,) and (p, rows)
+        self.ridge, self.basis = work.ridge, work.basis[:p]  # (p,) and (p, rows)
         self.weights = self._work.weights.T  # (p, outputs): the units', then the trend's
         self.residuals = self._work.residuals  # (outputs, rows): targets less their estimates
         free = Penalty(np.zeros(d), stiffness=0 * shared, anchor=0 * shared)
@@ -185,6 +194,28 @@ class Fit:
         self.work_done += _CALL_WORK
         self._evaluate()
         return stop
+
+    def anneal(self, steps: int, rate: float, clock: Clock) -> None:
+        """So many steps of Adam, which move a centre or a log radius by at most about `rate`."""
+        samples, layout, degree = self.samples, self.layout, self._work.spline_terms.shape[1]
+        some = samples.take(np.arange(min(adam.BATCH, samples.n_rows)))
+        batch, share = (
+            workspace_for(some, layout, self.roughness, degree),
+            some.n_rows / samples.n_rows,
+        )
+        batch.ridge[:] = share * self.ridge
+        point = np.append(self.point[: layout.weights_at], self.weights.T)
+        rates = np.full(len(point), rate)
+        rates[layout.splines_at : layout.matrix_at] *= _SPLINE_RATE
+        rates[layout.matrix_at : layout.weights_at] *= _MAP_RATE
+        own, penalty = adam.Adam.start(batch, rates, steps), self.penalty.times(share)
+        cost = step_work(some, layout, "l-bfgs")
+        for asked in row_chunks(steps, math.ceil(_WORK_BETWEEN_CHECKS / cost)):
+            if clock.expired or not adam.descend(own, point, self._work, penalty, asked.stop):
+                return  # Until its rate has fallen, it may be worse than it started.
+            self.work_done += cost * (asked.stop - asked.start)
+        self.point[:] = point[: len(self.point)]
+        self._evaluate()
 
     def _evaluate(self) -> None:
         self.value = evaluate(self.point, self._work, self.penalty, np.empty(len(self.point)))

@@ -42,6 +42,10 @@ class Penalty(NamedTuple):
     stiffness: np.ndarray = np.zeros(0)
     anchor: np.ndarray = np.zeros(0)
 
+    def times(self, factor: float) -> "Penalty":
+        strengths = set(self._fields) - {"log_radius", "anchor"}
+        return self._replace(**{name: factor * getattr(self, name) for name in strengths})
+
 
 @kernel
 def penalize(point: np.ndarray, layout: Layout, penalty: Penalty, half: np.ndarray) -> float:
@@ -94,11 +98,12 @@ def evaluate(point: np.ndarray, work: Workspace, penalty: Penalty, half: np.ndar
             units[j, d + k] = math.exp(-log_radius)
     place_rows(point, work)
     activate(work.inputs, units, work.sqrt_weights, work.basis)
-    if len(point) > layout.weights_at:
+    given = len(point) > layout.weights_at
+    if given:
         for o in range(t):
             assign(weights[o], 1.0, point[layout.weights_at + o * p :])
     # Kernels cannot take functions, so each loss registers its own on this line.
-    value = log_loss(work) if work.loss == LOG_LOSS else squared_error(work)
+    value = log_loss(work) if work.loss == LOG_LOSS else squared_error(work, not given)
     for o in range(t):
         for j in range(p):
             value += work.ridge[j] * weights[o, j] * weights[o, j]

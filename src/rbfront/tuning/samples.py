@@ -93,8 +93,8 @@ class Samples:
         if degree not in self._spline_terms:
             kept = np.arange(degree) <= self.n_levels[:, None] - FEWEST_LEVELS
             kept &= self.warpable[:, None]
-            terms = Spline.basis(self.inputs, degree) * kept[:, :, None]
-            self._spline_terms[degree] = np.ascontiguousarray(terms)
+            self._spline_terms[degree] = terms = Spline.basis(self.inputs, degree)
+            terms[~kept] = 0
         return self._spline_terms[degree]
 
     @cached_property

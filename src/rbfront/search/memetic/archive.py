@@ -3,6 +3,7 @@
 import math
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from rbfront.network import Network
 from rbfront.network.coordinates import Coordinates
@@ -22,6 +23,17 @@ _FEWEST_ROWS, _ROWS_A_PARAMETER, _ROWS_A_CLASS = 4096, 64, 100
 _PLENTY = 16_384
 _REMEMBERED_SAMPLES = 3
 _STEPS_A_STAGE: dict[Method, int] = {"levenberg-marquardt": 5, "l-bfgs": 18}
+
+
+class Course(NamedTuple):
+    """A long descent: by L-BFGS or, if the plan anneals, by Adam."""
+
+    steps: int
+    batches: float  # For each root of the number of rows
+    rate: float
+
+    def times(self, care: float) -> "Course":
+        return Course(math.ceil(self.steps * care), self.batches * care, self.rate)
 
 
 def rows_for(samples: Samples, n_units: int) -> int:
@@ -65,18 +77,18 @@ class Archive:
         self.last_raced: Fit | None = None
         self._newest: tuple[Network, Fit] | None = None
 
-    def start(self, network: Network, size: int | None = None) -> Fit:
-        """A fit of `network`, on the rows and with the noise of the elite of `size`."""
+    def start(self, network: Network, size: int | None = None, rows: int = 0) -> Fit:
+        """A fit of `network`, with the noise of the elite of `size`, on its rows or so many."""
         size = network.n_units if size is None else size
         nearest = min(self.losses, key=lambda other: abs(other - size), default=0)
         loss = self.losses.get(nearest, 1.0)
-        samples = self._samples_for(size, loss, network.coordinates)
+        samples = self._samples_for(size, loss, network.coordinates, rows)
         fit = self.priors.fit(samples, network, loss / samples.stretch)
         self.work += 4 * fit.work_done  # With the operator that it will be handed to
         return fit
 
-    def _samples_for(self, size: int, loss: float, coordinates: Coordinates) -> Samples:
-        lesson, rows = self._lesson, rows_for(self.samples, size)
+    def _samples_for(self, size: int, loss: float, coordinates: Coordinates, rows: int) -> Samples:
+        lesson, rows = self._lesson, rows or rows_for(self.samples, size)
         trust = self._trusts.setdefault(size, lesson.trust(loss)) if lesson else 0.0
         if (
             key := (rows, trust, coordinates.read, coordinates.bends, coordinates.unwarps)
@@ -89,27 +101,37 @@ class Archive:
     def resized(self, network: Network, size: int, temperature: float = 0.0) -> Network:
         if network.n_units == size:
             return network
-        fit = self._newest[1] if self._newest and self._newest[0] is network else None
-        fit = fit or self.start(network, size)
+        if self._newest and self._newest[0] is network:
+            fit = self._newest[1]
+        else:  # Annealing will move new units far, so a few rows can place them.
+            roughly = self.plan.anneals and self.plan.stride
+            fit = self.start(network, size, _FEWEST_ROWS if roughly else 0)
         if network.n_units < size:
             return grow(fit, size - network.n_units, self.rng)
         return prune(fit, network.n_units - size, self.rng, temperature)
 
-    def tune(self, fit: Fit, steps: int = 0) -> Stop:
-        """One short stage of descent, or so many `steps` of L-BFGS."""
+    def tune(self, fit: Fit, course: Course | None = None) -> Stop:
+        """One short stage of descent, or a whole `course`."""
+        before, steps = fit.work_done, course.steps if course else 0
+        if course and self.plan.anneals:
+            batches = math.ceil(course.batches * math.sqrt(fit.samples.n_rows))
+            fit.anneal(batches, course.rate, self.clock)
+            self.work += fit.work_done - before
+            return Stop.STEP_LIMIT
         method: Method = "l-bfgs"
         wanted = self.plan.clean or (self.plan.breeding and len(fit.point) <= 64)
         if wanted and not steps and self.policy.use_second_order and fit.samples.loss.quadratic:
             cost = step_work(fit.samples, fit.layout, "levenberg-marquardt")
             if cost < self.policy.dearest_second_order_step:
                 method = "levenberg-marquardt"
-        before = fit.work_done
         stop = fit.tune(method, steps or _STEPS_A_STAGE[method], 1e-5, self.clock)
         self.priors.refresh(fit)
         self.work += fit.work_done - before
         return stop
 
-    def race(self, child: Network, stages: int, until: float = math.inf, steps: int = 0) -> bool:
+    def race(
+        self, child: Network, stages: int, until: float = math.inf, course: Course | None = None
+    ) -> bool:
         """Tune a child while it may yet beat the elite, and `work` is under `until`.
 
         Keep it if it does, and return whether it won by much.
@@ -124,7 +146,7 @@ class Archive:
         rivalled = size in self.elites
         score = self.priors.score(fit) if rivalled else math.inf
         for _ in range(stages):
-            stop = self.tune(fit, steps)
+            stop = self.tune(fit, course)
             earlier, score = score, self.priors.score(fit) if rivalled else math.inf
             hopeless = policy.drop_hopeless and score - to_beat > policy.hope * (earlier - score)
             if stop.is_final or hopeless or self.work > until or self.clock.expired:

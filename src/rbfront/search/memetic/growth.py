@@ -10,10 +10,10 @@ from rbfront.network import Network
 from rbfront.network.clusters import cluster_means
 from rbfront.network.coordinates import Coordinates
 from rbfront.search.base import Problem
-from rbfront.search.memetic.archive import Archive, loss_of
+from rbfront.search.memetic.archive import Archive, Course, loss_of
 from rbfront.tuning.dense.bending import even_warps
 
-_STRIDE_STEPS, _THINNING_STEPS = 60, 30
+_STRIDE, _THINNING = Course(60, 12.0, 0.1), Course(30, 3.0, 0.05)
 _SCATTERED_RADIUS, _SCATTERED_ROUGHNESS = 0.3, 5.0
 _DEGREE, _MOST_SHARED = 12, 700
 _ROWS_A_SHARED_PARAMETER = 8
@@ -80,7 +80,7 @@ def stride(archive: Archive) -> None:
         # A thinned network has been tuned for longer than the one that it came from.
         best = archive.elites[min(archive.elites, key=archive.losses.__getitem__)]
         child = archive.resized(best, size) if large else _scattered(archive, size)
-        archive.race(child, 1, steps=math.ceil(_STRIDE_STEPS * _care(archive)))
+        archive.race(child, 1, course=_STRIDE.times(_care(archive)))
 
 
 def thin(archive: Archive) -> None:
@@ -89,8 +89,8 @@ def thin(archive: Archive) -> None:
     for larger, size in pairwise(reversed(sizes)):
         if archive.clock.expired or larger not in archive.elites:
             return
-        rival, steps = archive.elites.get(size), math.ceil(_THINNING_STEPS * _care(archive))
-        archive.race(archive.resized(archive.elites[larger], size), 1, steps=steps)
+        rival, course = archive.elites.get(size), _THINNING.times(_care(archive))
+        archive.race(archive.resized(archive.elites[larger], size), 1, course=course)
         if archive.elites[size] is rival and size <= archive.policy.first_sizes:
             return
 

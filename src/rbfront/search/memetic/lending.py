@@ -13,13 +13,12 @@ from rbfront.tuning.clock import Clock
 from rbfront.tuning.dense.descent import Hypothesis
 from rbfront.tuning.dense.inducing import Process
 from rbfront.tuning.dense.screening import mostly_idle
-from rbfront.tuning.dense.stages import Learner, bent_targets_pay, may_ripple
+from rbfront.tuning.dense.stages import GLANCED_ROWS, Learner, bent_targets_pay, may_ripple
 from rbfront.tuning.hints import Hints
 from rbfront.tuning.samples import Samples
 
 _MOST_UNITS, _MOST_CLASS_UNITS, _FEWEST_PRUNED_UNITS = 800, 250, 48
 _WIDE = 10  # Past so many inputs, those that do not matter must go before warps are tried.
-_GLANCED_ROWS = 448
 _ROWS_TO_SPARE = 400
 _NOISY = 0.02  # A leave-one-out loss
 _EXACT_SHARE = 0.1  # Of that loss, which is the most that exact rows leave as residuals
@@ -99,7 +98,7 @@ def _for_values(
     if not (glance := learner.glance()):
         return learner.evened()
     wide = len(glance.bends.read) > _WIDE
-    if closer := many_rows and may_ripple(_GLANCED_ROWS, len(glance.bends.read)):
+    if closer := many_rows and may_ripple(GLANCED_ROWS, len(glance.bends.read)):
         glance = learner.widened(glance)
     if many_rows and glance.left_out_loss > _NOISY:
         bent = learner.bent(glance, True) or glance

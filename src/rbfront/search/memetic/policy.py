@@ -31,6 +31,7 @@ class Policy:
     catch_up: bool = True
     race_plain: bool = True
     stride: bool = True
+    anneal: bool = True
 
     # Errors, in standard deviations of the target
     promising: float = 0.06
@@ -41,9 +42,12 @@ class Policy:
     worth_breeding: float = 0.975  # A round that leaves less earns another.
     close_enough: float = 1.05  # To the dense network
     worth_passing_on: float = 0.99
+    worth_a_stride: float = 0.99
+    steep: float = 0.75
     # Rows and sizes
     few_rows: int = 500
     many_rows: int = 1500  # Past it, tuned units serve noisy rows as well as dense ones, sooner.
+    annealed_rows: int = 2000  # With fewer, a step on all of them costs little more than a batch.
     first_stride: int = 32
     first_sizes: int = 5
     patience: float = 1.7  # The front grows to this multiple of its best size.
@@ -102,26 +106,36 @@ class Policy:
         The first stride learns from the rows. If it beats the teacher, so do all that follow.
         """
         first = up_to(seen.sizes, 0, self.first_stride)[-1]
+        many = seen.n_rows > self.annealed_rows and seen.problem.samples.loss.quadratic
+        plan = replace(plan, anneals=self.anneal and many)
+        # Far from a plateau, smooth units and exact steps get the most from each unit.
+        steep, greedy = plan.anneals and seen.first_fall < self.steep, self.growing(seen, plan)
+        if steep and self.grows(seen, plan.clean) and 2 * greedy.sizes[-1] <= first:
+            return greedy
         if seen.reached < first or seen.error * self.close_enough < seen.dense_error:
             plan = replace(plan, taught=False)
         gaps = {size for size in seen.sizes if size < seen.reached} - set(seen.front)
-        # The first stride is thinned at once, as a much smaller network may be all that is needed.
-        thinned = not gaps or min(gaps) > first
-        paying = seen.focus == seen.reached or (seen.reached == first and seen.has_more)
-        wanted = seen.asked or seen.reached < first or (paying and thinned and not plan.taught)
-        if wanted and not seen.capped:
+        paying = not plan.taught and self.stride_paid(seen, plan, first, gaps)
+        if (seen.asked or seen.reached < first or paying) and not seen.capped:
             return replace(
                 plan, stride=up_to(seen.sizes, seen.reached, max(first, 2 * seen.reached))[-1]
             )
-        least = seen.reached if seen.asked else max(first, seen.focus, seen.problem.min_units)
+        least = seen.reached if seen.asked else max(first, seen.choice, seen.problem.min_units)
         top = min(size for size in seen.front if size >= min(least, seen.reached))
         if gaps := {size for size in gaps if size < top}:
             return replace(plan, sizes=tuple(sorted({*plan.sizes, *gaps})), thin=top)
         # Breeding a large network gains less than tuning it did, for many times the work.
-        small = tuple(size for size in plan.sizes if 4 * size <= first)
+        small = tuple(size for size in plan.sizes if (2 if steep else 4) * size <= first)
         if seen.focus in small and not plan.taught:
             return self.closing(seen, replace(plan, sizes=small))
         return replace(plan, last=True)
+
+    def stride_paid(self, seen: Evidence, plan: Plan, first: int, gaps: set[int]) -> bool:
+        if plan.anneals:  # Another then costs little.
+            return seen.fall < self.worth_a_stride
+        # The first is thinned at once, as a much smaller network may be all that is needed.
+        thinned = not gaps or min(gaps) > first
+        return thinned and (seen.focus == seen.reached or (seen.reached == first and seen.has_more))
 
     def growing(self, seen: Evidence, plan: Plan) -> Plan:
         top = 1.5 * seen.reached + 2

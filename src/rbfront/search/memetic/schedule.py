@@ -26,6 +26,7 @@ class Plan:
     taught: bool = False  # Learn from the dense network, and not from the rows
     stride: int = 0  # A size to reach at once
     thin: int = 0  # The size to prune the smaller ones from
+    anneals: bool = False  # Whether to tune those on batches of rows
     # For a run that is starting
     dense: tuple[int, ...] = ()  # The sizes of its dense networks
     many_rows: bool = False
@@ -82,11 +83,15 @@ class Evidence:
         dense = [errors.pop(size) for size in list(errors) if size not in state.elites]
         self.dense_error = min(dense, default=math.sqrt(memory.dense_loss) or math.inf)
         self.error, self.focus = min(errors.values()), best_size(errors, loss.focus_price, 4)
+        # The size that the fit would deliver, whose price is on the loss and not on its root.
+        self.choice = max(self.focus, best_size(errors, loss.choice_price / 2, 2))
         # Whether the upper half of the front validates better than its lowest quarter.
         upper = min((e for m, e in errors.items() if 2 * m >= self.reached), default=math.inf)
         self.has_more = upper < 0.995 * min(e for m, e in errors.items() if 4 * m <= self.reached)
         # The share of the error that the last doubling of the front left.
         self.fall = self.error / min(errors[m] for m in errors if m <= self.reached / 2)
+        # The same, from two units to five.
+        self.first_fall = min(errors[m] for m in errors if m <= 5) / errors.get(2, self.error)
 
         rounds = memory.rounds[state.first_generation :]  # Those of the present fit
         self.n_rounds = len(rounds)

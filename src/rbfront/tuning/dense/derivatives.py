@@ -5,6 +5,7 @@ vector for each parameter where the Hessian needs a matrix.
 """
 
 import math
+from functools import reduce
 
 import numpy as np
 
@@ -19,7 +20,7 @@ def derivatives(at: Evaluation) -> tuple[np.ndarray, np.ndarray]:
     weights, t = at.blocks.weights / np.sqrt(at.variances)[:, None], len(at.variances)
     invert(at.blocks, weights)
     some = range(t if at.bent_targets else min(t, _MOST_CURVED_OUTPUTS))
-    curvature = np.sum([_information(at, o, weights[:, o, None]) for o in some], axis=0)
+    curvature = reduce(np.add, (_information(at, o, weights[:, o, None]) for o in some))
     return _gradient(at, weights), curvature * (t / len(some))
 
 
@@ -53,7 +54,7 @@ def _gradient(at: Evaluation, weights: np.ndarray) -> np.ndarray:
         by_bend = at.likelihood.split(at.bent_targets.by_bend)
         misfit = np.vecdot(weights, by_bend).sum(axis=0) / np.sqrt(at.variances)
         parts["target_bends"] = 2 * (misfit - at.by_jacobian.ravel())
-    return np.concatenate([np.ravel(parts[name]) for name in at.values])
+    return np.concatenate([parts[name] for name in at.values], axis=None)
 
 
 def _information(at: Evaluation, output: int, weights: np.ndarray) -> np.ndarray:

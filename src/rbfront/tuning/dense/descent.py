@@ -6,16 +6,18 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.lapack import dgesv
 
 from rbfront.network.coordinates import Coordinates
 from rbfront.tuning.clock import Clock
 from rbfront.tuning.dense.derivatives import derivatives
-from rbfront.tuning.dense.likelihood import Evaluation, Likelihood, Values
+from rbfront.tuning.dense.likelihood import Evaluation, Likelihood
 
 _MOST_STEPS, _MOST_TRIALS = 40, 7
 _LONGEST_STEP, _LARGEST_VALUE = 3.0, 40.0  # Most values are logarithms.
 _TOLERANCE, _TOLERANCE_A_ROW = 0.1, 1e-3
 _SHORTENING = 0.1  # Damping alone would freeze the loose parameters to hold back the tight ones.
+_NOISY, _NOISY_HASTE = 0.003, 2.0  # The former is a variance.
 _HOPE = 4  # A descent goes on while this many times the gain in sight would beat its rival.
 
 
@@ -43,10 +45,13 @@ class Group(NamedTuple):
     def starting(self, values: np.ndarray | float) -> "Group":
         return self._replace(values=values + np.zeros_like(self.means))
 
-    def with_learned_spreads(self, offsets: np.ndarray, determined: np.ndarray) -> "Group":
+    @property
+    def precisions(self) -> np.ndarray:
+        """Doubled, as the likelihood is."""
+        return 2 / self.spreads**2
+
+    def learned(self, offsets: np.ndarray, determined: np.ndarray) -> "Group":
         """MacKay's (1992) rule: the squares, over how many values the rows determine."""
-        if math.isinf(self.imagined):
-            return self
         squares = (offsets**2).sum(axis=1, keepdims=True) + self.imagined * self.typical**2
         count = determined.sum(axis=1, keepdims=True) + self.imagined
         return self._replace(spreads=np.sqrt(squares / count))
@@ -89,13 +94,20 @@ def descend(
     """Damped Newton steps, between which the priors' spreads are learned. None if they fail."""
     ends = np.cumsum([0] + [group.values.size for group in groups.values()]).tolist()
     places = {name: slice(*ends[k : k + 2]) for k, name in enumerate(groups)}
+    shapes, groups = {name: group.means.shape for name, group in groups.items()}, dict(groups)
 
-    def values_at(point: np.ndarray) -> Values:
-        return {name: point[places[name]].reshape(groups[name].means.shape) for name in groups}
+    def part(vector: np.ndarray, name: str) -> np.ndarray:
+        return vector[places[name]].reshape(shapes[name])
+
+    def evaluated(point: np.ndarray) -> Evaluation:
+        return Evaluation(likelihood, {name: part(point, name) for name in groups})
 
     point = np.concatenate([group.values for group in groups.values()], axis=None)
     means = np.concatenate([group.means for group in groups.values()], axis=None)
-    here = Evaluation(likelihood, values_at(point))
+    here, precisions = evaluated(point), np.empty(len(point))
+    for name, group in groups.items():
+        part(precisions, name)[:] = group.precisions
+    learning = [name for name, group in groups.items() if group.imagined < math.inf]
     damping, gains, identity = 1.0, [math.inf, math.inf], np.eye(len(point))
     tolerance = _TOLERANCE + _TOLERANCE_A_ROW * likelihood.rows.size
     for step in range(_MOST_STEPS + 1):
@@ -105,43 +117,41 @@ def descend(
         if not np.isfinite(curvature).all():
             return None
         curvature *= 1 + 1e-9 * identity  # So that rounding leaves it positive
-        precisions, offsets = _precisions(groups), point - means
-        if step:
-            shares = 1 - np.linalg.inv(curvature + identity * precisions).diagonal() * precisions
-            moved, determined = values_at(offsets), values_at(shares.clip(0, 1))
-            groups = {n: g.with_learned_spreads(moved[n], determined[n]) for n, g in groups.items()}
-            precisions = _precisions(groups)
+        offsets = point - means
+        if step and learning:
+            doubts = np.linalg.inv(curvature + identity * precisions).diagonal() * precisions
+            shares = np.maximum(1 - np.maximum(doubts, 0), 0)
+            for name in learning:
+                groups[name] = groups[name].learned(part(offsets, name), part(shares, name))
+                part(precisions, name)[:] = groups[name].precisions
         value = here.value + precisions @ offsets**2 / 2
         gradient += precisions * offsets
         curvature += identity * precisions
-        occam = np.linalg.slogdet(curvature)[1] - np.log(precisions).sum()
-        in_sight = min(gradient @ np.linalg.solve(curvature, gradient) / 2, 4 * max(gains[-2:]))
+        factors, _, newton, _ = dgesv(curvature, gradient)
+        occam = np.log(abs(factors.diagonal()) / precisions).sum()
+        in_sight = min(gradient @ newton / 2, 4 * max(gains[-2:]))
+        # On exact rows a descent may creep for a while and then plunge. Noise leaves no such gains.
+        haste = _NOISY_HASTE if here.noise > _NOISY else 1.0
         # Until the spreads have settled, the charge for the parameters may yet fall.
-        at_best = value + occam * (0.7 if step < 3 else 1) - _HOPE * in_sight
-        if in_sight < tolerance or at_best > to_beat or step == _MOST_STEPS or clock.expired:
+        at_best = value + occam * (0.7 if step < 3 else 1) - _HOPE / haste * in_sight
+        settled = in_sight < haste**2 * tolerance
+        if settled or at_best > to_beat or step == _MOST_STEPS or clock.expired:
             break
         for _ in range(_MOST_TRIALS):
-            move = -np.linalg.solve(curvature + damping * identity * (precisions + 1), gradient)
-            move /= 1 + _SHORTENING * damping
-            move /= max(1.0, abs(move).max() / _LONGEST_STEP)
-            move = (point + move).clip(-_LARGEST_VALUE, _LARGEST_VALUE) - point
-            trial = Evaluation(likelihood, values_at(point + move))
+            move = dgesv(curvature + identity * (damping * (precisions + 1)), gradient)[2]
+            move /= -max(1 + _SHORTENING * damping, abs(move).max() / _LONGEST_STEP)
+            moved = np.minimum(np.maximum(point + move, -_LARGEST_VALUE), _LARGEST_VALUE)
+            move, trial = moved - point, evaluated(moved)
             gain = value - trial.value - precisions @ (offsets + move) ** 2 / 2
-            bend = move @ curvature @ move
             if gain > 0:
                 break
             damping = max(4 * damping, 1.0)
         else:
             break
         # Nielsen's (1999) rule: relax by how well the quadratic model foresaw the gain.
-        foreseen = max(-gradient @ move - bend / 2, gain)
+        foreseen = max(-gradient @ move - move @ curvature @ move / 2, gain)
         damping *= max(0.2, 1 - (2 * gain / foreseen - 1) ** 3)
-        point, here = point + move, trial
+        point, here = moved, trial
         gains.append(gain)
     fitted = {name: groups[name]._replace(values=values) for name, values in here.values.items()}
     return Hypothesis(fitted, here, float(value + occam))
-
-
-def _precisions(groups: Groups) -> np.ndarray:
-    """Doubled, as the likelihood is."""
-    return np.concatenate([np.repeat(2 / g.spreads**2, g.means.shape[1]) for g in groups.values()])

@@ -34,7 +34,7 @@ class Covariance(NamedTuple):
     @classmethod
     def of(cls, values: Values) -> "Covariance":
         axes = [np.diag(np.exp(row)) for row in values.get("relevance", ())]
-        metric = np.vstack([*axes, *values.get("map", ())])
+        metric = np.concatenate([*axes, values["map"]]) if "map" in values else axes[0]
         scale, *variances = (
             math.exp(values[name][0, 0]) if name in values else 0.0
             for name in ("scale", "roughness", "trend", "noise")
@@ -132,12 +132,19 @@ class Evaluation:
         own = np.vecdot(self.blocks.weights, self.targets).sum(axis=0) / n + 1e-14
         # Or the output that is easiest to fit would decide everything.
         share = _POOLED_SHARE if likelihood.samples.loss.has_noise else 1.0
-        pooled = (1 - share) * own + share * own.mean()
-        self.variances = 1 / ((1 - share) / pooled + share * np.mean(1 / pooled))  # For derivatives
+        pooled = self.variances = own  # The latter are for derivatives.
+        if len(own) > 1:
+            pooled = (1 - share) * own + share * own.mean()
+            self.variances = 1 / ((1 - share) / pooled + share * np.mean(1 / pooled))
         self.value = math.inf
         if math.isfinite(log_determinant) and own.min() > 0:
             misfit = n * float(np.log(pooled).sum())
             self.value = misfit + len(targets) * log_determinant - 2 * jacobian
+
+    @property
+    def noise(self) -> float:
+        """The least variance that it puts down to noise, in any of the standardised targets."""
+        return self.covariance.noise * self.variances.min()
 
     def left_out(self) -> np.ndarray:
         """(outputs, rows) leave-one-out residuals of the bent targets. It follows `derivatives`."""

@@ -17,7 +17,8 @@ from rbfront.tuning.dense.screening import MOST_INPUTS, few_inputs
 from rbfront.tuning.hints import Hints
 from rbfront.tuning.samples import FEWEST_LEVELS, Samples
 
-_BLOCK, _CLEAN_BLOCK = 224, 340  # Rows. Exact data loses more by being cut.
+GLANCED_ROWS = 448
+_BLOCK, _CLEAN_BLOCK = 168, 340  # Rows. Exact data loses more by being cut.
 _MOST_ROWS, _MOST_CELLS = 2048, 65_536
 _CLEAN, _SMOOTH = 0.003, 0.05  # Leave-one-out losses
 _WORTH = 4.0  # What a stage must gain, as Laplace's evidence is rough and simple is better
@@ -51,14 +52,14 @@ class Learner:
         )
 
     def glance(self) -> Hypothesis | None:
-        """A radius for each input, from two blocks of rows."""
+        """A radius for each input, from a few rows."""
         samples, few = self._samples, few_inputs(self._samples)
         read = np.arange(samples.n_inputs)
         if len(read) > MOST_INPUTS:
             if few is None:
                 return None
             read = few
-        rows = blocks_of(np.zeros((1, min(samples.n_rows, 2 * _BLOCK))), _BLOCK)
+        rows = blocks_of(np.zeros((1, min(samples.n_rows, GLANCED_ROWS))), _BLOCK)
         groups = self._first_groups(len(read))
         if few is not None and len(few) < len(read):
             groups["relevance"] = groups["relevance"].starting(2.0 * np.isin(read, few) - 1)

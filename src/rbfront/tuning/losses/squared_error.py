@@ -84,17 +84,17 @@ class SquaredError:
 
 
 @inner
-def squared_error(work: Workspace) -> float:
+def squared_error(work: Workspace, solves: bool) -> float:
     basis, weights, residuals = work.basis, work.weights, work.residuals
     t, p = weights.shape
-    factorize(basis, work.ridge, work.gram)
-    for o in range(t):
-        assign(weights[o], 1.0, work.gram[p + o])
-        assign(residuals[o], 1.0, basis[p + o])
-    if p:
+    if solves and p:
+        factorize(basis, work.ridge, work.gram)
+        for o in range(t):
+            assign(weights[o], 1.0, work.gram[p + o])
         potrs((UPPER, p, t, work.gram, p + t, weights, p))
     loss = 0.0
     for o in range(t):
+        assign(residuals[o], 1.0, basis[p + o])
         for j in range(p):
             add_scaled(residuals[o], -weights[o, j], basis[j])
         loss += dot(residuals[o], residuals[o])
