@@ -1,17 +1,19 @@
 """From a table to what a fit takes: inputs, targets, weights and groups, and the task."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rbfront.cli.categories import in_one_spelling
+from rbfront.cli.patterns import columns_named
 from rbfront.cli.tables import assign_roles, refuse_infinite, refuse_rows
 from rbfront.files import Table
 
 _NO_TARGET = "the target is missing. Fill it in or delete the row."
+_NO_TARGETS = "every target is missing. Fill one in or delete the row."
 # Up to this many distinct whole numbers are as likely to be codes as amounts.
 _FEW = 20
 
@@ -23,6 +25,7 @@ class FitInputs:
     classes: list[Any] | None  # None for regression
     weights: np.ndarray | None
     groups: np.ndarray | None
+    known: dict[str, np.ndarray] = field(default_factory=dict)  # Gradients or fidelity
 
     @property
     def y(self) -> pd.DataFrame | pd.Series:
@@ -36,11 +39,14 @@ def take_samples(
     task: str | None,
     weight: str | None,
     group: str | None,
+    gradients: Sequence[str] = (),
+    fidelity: str | None = None,
 ) -> FitInputs:
     """Every column without another role is an input, but the last is the target if none is."""
-    roles = assign_roles(
-        table, {"--target": targets, "--ignore": ignored, "--weight": [weight], "--group": [group]}
-    )
+    targets, ignored = (columns_named(table, names) for names in (targets, ignored))
+    named: dict[str, Sequence[str | None]]
+    named = {"--target": targets, "--ignore": ignored, "--weight": [weight], "--group": [group]}
+    roles = assign_roles(table, {**named, "--gradient": gradients, "--fidelity": [fidelity]})
     inputs = [name for name in table.columns if name not in roles]
     targets = [name for name in roles if roles[name] == "--target"]
     if not targets and inputs:
@@ -72,8 +78,8 @@ def read_learnable(table: Table, names: Sequence[str]) -> pd.DataFrame:
 
 def read_amounts(table: Table, names: Sequence[str]) -> pd.DataFrame:
     amounts = table.frame(names, numbers=names).astype(np.float64)
-    for name in names:
-        refuse_rows(table, name, amounts[name].isna(), _NO_TARGET)
+    problem = _NO_TARGET if len(names) == 1 else _NO_TARGETS
+    refuse_rows(table, names[0], np.isnan(amounts.to_numpy()).all(axis=1), problem)
     refuse_infinite(table, amounts)
     return amounts
 

@@ -24,11 +24,14 @@ from rbfront.data.matching import is_positional
 from rbfront.data.row_numbers import without_row_numbers
 from rbfront.data.tables import as_table, check_order, warn
 from rbfront.data.targets import Targets, as_targets, matched_targets, read_groups, read_weights
-from rbfront.errors import OutlierWarning
+from rbfront.errors import ConstraintWarning, OutlierWarning
+from rbfront.estimators.knowledge import with_knowledge
 from rbfront.model.file import write_model
 from rbfront.model.findings import outliers_in_words
 from rbfront.model.front import Front, Member
 from rbfront.model.model import Model
+from rbfront.model.monotony import contradiction_in_words
+from rbfront.model.selecting import picked
 from rbfront.model.writing import PathLike
 from rbfront.network import Predictor
 from rbfront.network.fences import fenced
@@ -38,6 +41,7 @@ from rbfront.training.declared import Declared
 from rbfront.training.fitting import Fitted, fit_front
 from rbfront.training.scaler import scaled_weights
 from rbfront.training.settings import Settings, params_from
+from rbfront.training.signs import signs_of
 
 
 @dataclass(eq=False, repr=False)  # Only for its __init__, which scikit-learn reads
@@ -50,11 +54,15 @@ class RBFEstimator(BaseEstimator):
     trend: str = "auto"
     min_units: int = 0
     max_units: int | None = None
+    max_params: int | None = None
+    loss: str = "auto"
     regularization: str | float = "auto"
     scales: dict[str | int, str] | None = None
     periods: dict[str | int, float] | None = None
+    monotonic_cst: Any = None
     noise: str | float = "auto"
     target_bounds: Any = "auto"
+    basis: str | int | None = "auto"
     outliers: str = "auto"
     row_numbers: str = "auto"
     cv: Any = "auto"
@@ -95,12 +103,24 @@ class RBFEstimator(BaseEstimator):
             params["search"] = replace(search, **changes)
         return super().set_params(**params)
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        groups: Any = None,
+        *,
+        gradients: Any = None,
+        fidelity: Any = None,
+    ) -> Self:
         """Search for the best network of each size, and choose one by validation.
 
         X is an array or any data frame, with gaps, text and dates as they come. A row whose
         `sample_weight` is zero is dropped. Rows that share a value of `groups` are never split
         between training and validation.
+
+        A regressor can also use `gradients`, known derivatives in the shape of `gradient(X)` with
+        NaN for the unknown, or `fidelity`, a whole number a row. It predicts the highest fidelity.
 
         After a KeyboardInterrupt, which is raised again, the estimator holds the front so far.
         After any other error it is as it was.
@@ -109,10 +129,12 @@ class RBFEstimator(BaseEstimator):
         warm = getattr(self, "_warm", None) if self.warm_start else None
         data = self._dataset(X, y, sample_weight, groups)
         if self.row_numbers != "keep":
-            data = without_row_numbers(data, Declared.of(settings, data).inputs)
+            real = Declared.of(settings, data).inputs | signs_of(settings, data).keys()
+            data = without_row_numbers(data, real)
         earlier = self.model_.columns if warm and data.named == self.model_.named else data.columns
         if data.columns != earlier and fit_within(data.columns, earlier):
             data = self._dataset(X, y, sample_weight, groups, earlier)
+        data = with_knowledge(data, X, gradients, fidelity)
 
         def keep(fitted: Fitted) -> None:
             self.model_, self._warm, self._outliers = fitted
@@ -122,6 +144,8 @@ class RBFEstimator(BaseEstimator):
             warn(
                 f"{text} See outliers_, or pass outliers='keep' to use every cell.", OutlierWarning
             )
+        if text := contradiction_in_words(self.model_):
+            warn(text, ConstraintWarning)
         if self.cut_short_:
             warn(
                 "The time cap cut the search short, so the front is only the best so far. Allow "
@@ -179,27 +203,32 @@ class RBFEstimator(BaseEstimator):
         max_units: int | None = None,
         max_error: Any = None,
         validation: tuple[Any, Any] | None = None,
+        max_params: int | None = None,
+        largest_error: Any = None,
     ) -> Self:
         """Return a fitted copy that uses another network of the front. Give one criterion.
 
-        n_units     exactly this size
-        max_units   the lowest validation error within this size
-        max_error   the smallest network that validates within this error, one a target
-        validation  the lowest error on these (X, y)
+        n_units        exactly this size
+        max_units      the lowest validation error within this size
+        max_params     the same within so many stored numbers; a fit's own max_params does better
+        max_error      the fewest units within this RMSE or log loss, one a target. It is a typical
+                       error, and the worst is several times as large: see largest_error.
+        largest_error  the fewest stored numbers within this worst case, one a target
+        validation     the lowest error on these (X, y)
         """
-        front = self.front_
-        if sum(given is not None for given in (n_units, max_units, max_error, validation)) != 1:
-            raise ValueError("Give exactly one of n_units, max_units, max_error and validation.")
-        if n_units is not None:
-            member = front.with_units(n_units)
-        elif max_units is not None:
-            member = front.best_within(max_units)
-        elif validation is not None:
+        model = self._fitted
+        criteria = {"n_units": n_units, "max_units": max_units, "max_params": max_params}
+        criteria |= {"max_error": max_error, "largest_error": largest_error}
+        given: dict[str, Any] = {name: v for name, v in criteria.items() if v is not None}
+        if len(given) + (validation is not None) != 1:
+            raise ValueError(f"Give exactly one of {', '.join(criteria)} and validation.")
+        if validation is not None:
             member = self._best_on(validation)
         else:
-            if isinstance(max_error, pd.Series):
-                max_error = matched_targets(max_error.to_frame().T, self.model_.targets).iloc[0]
-            member = front.smallest_within(max_error, self.model_.targets)
+            criterion, value = given.popitem()
+            if isinstance(value, pd.Series):
+                value = matched_targets(value.to_frame().T, model.judged).iloc[0].tolist()
+            member = picked(model, criterion, value)
         selected = copy.copy(self)
         selected.model_ = self.model_.with_units(member.n_units)
         return selected
@@ -220,6 +249,21 @@ class RBFEstimator(BaseEstimator):
         gradient = self.network_.gradient(raw)
         gradient[..., [column.kind == "category" for column in self.model_.columns]] = np.nan
         return gradient if self.model_.flat or gradient.ndim == 3 else gradient[:, None]
+
+    def sensitivity(self, inputs: Any = None, *, target: Any = None) -> pd.DataFrame:
+        """Sobol indices: the share of the prediction's variance that comes from each input.
+
+        `first_order` is an input's effect by itself, and `total_order` adds its interactions.
+        Each has a `_std`, its likely distance from the true function's index, which is NaN for a
+        model without intervals. Inputs that depended on each other in training are refused.
+
+        By default each input is uniform over its training range. `inputs` maps a name or position
+        to (low, high), a SciPy distribution, one value to hold, a list of categories, or a dict of
+        values and their weights. Targets or classes are pooled, unless `target` names one.
+        """
+        from rbfront.design.sensitivity import sensitivity
+
+        return sensitivity(self._fitted, inputs, target)
 
     def is_extrapolating(self, X: Any) -> np.ndarray:
         """Whether each row is far from the training rows, be it outside or between them."""

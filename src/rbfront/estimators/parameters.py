@@ -18,6 +18,12 @@ search : {"memetic", "moea", "de", "newrb"} or a settings object, default="memet
     max_units : int, optional
         The largest size. Without it, the default search grows the front until validation stops
         improving, beside a dense network of up to 800 units. A published one has its own limit.
+    max_params : int, optional
+        The most numbers that a network may store, as `n_params` counts them. The default search
+        then finds how a regressor spends them best. Otherwise larger networks are only left out.
+    loss : {"auto", "worst"}, default="auto"
+        "auto" is squared error, or log loss. "worst" tunes and chooses a regressor's networks for
+        their largest error, which suits exact samples. It needs the default search.
     regularization : "auto" or float, default="auto"
         A multiplier of the default priors on weights, radii and centres: "auto" is 1 for the
         default search, and 0 turns off every prior.
@@ -27,6 +33,10 @@ search : {"memetic", "moea", "de", "newrb"} or a settings object, default="memet
     periods : dict, optional
         The period of inputs, by name or position, in which the model is to repeat exactly. That
         of a time is in seconds.
+    monotonic_cst : array-like or dict, optional
+        1 (never falls), -1 (never rises) or 0 (free) for each input, or a dict of those by name or
+        position. Every network of the front obeys it while each input is within its training
+        range. It applies to every target or, with two classes, to the second's probability.
     noise : "auto" or 0, default="auto"
         0 says that a regression's samples are exact, so that the chosen network passes through
         them, or as near as `max_units` allows. It needs the default search and shape.
@@ -34,6 +44,10 @@ search : {"memetic", "moea", "de", "newrb"} or a settings object, default="memet
         A regression's predictions and intervals stay within these; None is an open end. For the
         default search, "auto" is a floor of zero for a target that is never negative and whose
         least value is within a quarter of its largest.
+    basis : "auto", "always", int or None, default="auto"
+        Fits a regression's targets as one curve or field, through a few modes: this many, or as
+        many as validation finds useful. For the default search, "auto" does so past 256 targets,
+        and past 32 if neighbours are alike. None gives each target its own weights and error.
     outliers : {"auto", "keep"}, default="auto"
         "auto" sets aside, with a warning, codes such as -999 and lone targets far beyond the
         noise. "keep" takes every cell for a measurement, as a published search with cv=None does.

@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -55,8 +56,14 @@ class Table:
         """Return the column of that name, else all that differ only in case or spacing."""
         if name in self._positions:
             return [name]
-        key = _loose(name)
-        return [column for column in self._positions if _loose(column) == key]
+        return list(self._by_loose_name.get(_loose(name), ()))
+
+    @cached_property
+    def _by_loose_name(self) -> dict[str, list[str]]:
+        columns: dict[str, list[str]] = {}
+        for column in self._positions:
+            columns.setdefault(_loose(column), []).append(column)
+        return columns
 
     def find(self, name: str) -> str:
         """Return the one column that `name` stands for."""
@@ -92,12 +99,13 @@ class Table:
         text: Collection[str] | Mapping[str, Collection[str]] = (),
         numbers: Collection[str] = (),
         dates: Collection[str] = (),
+        gaps: Collection[str] = (),
     ) -> pd.DataFrame:
         """Return typed columns, all by default, under the names by which they were asked for.
 
         A column is int64, float64, bool, datetime64 or text, as its cells say, unless it is
         in `text`, `numbers` or `dates`. `text` may give each column's known categories, so
-        that NA is a category exactly if it was one in training.
+        that NA is a category exactly if it was one in training. Words in `gaps` count as empty.
         """
         names = self.columns if columns is None else list(columns)
         positions = {name: self._position(name) for name in names}
@@ -112,6 +120,9 @@ class Table:
         spelled = [p for p in positions.values() if kinds.get(p) in ("text", "dates")]
         cells = dict(enumerate(self._grid.columns))
         cells.update(zip(spelled, self._grid.text(spelled), strict=True))
+        for p in positions.values():
+            if gaps and is_text(cells[p]):
+                cells[p] = np.where([cell.strip() in gaps for cell in cells[p]], "", cells[p])
         typed = {
             name: self._typed(name, cells[p], kinds.get(p), categories.get(p))
             for name, p in positions.items()

@@ -98,6 +98,8 @@ class RBFForecaster(BaseEstimator):
         if not isinstance(template, RBFRegressor):
             raise ValueError(f"regressor must be an RBFRegressor or None; got {template!r}.")
         settings = Settings.of(template.get_params(deep=False))
+        if settings.basis not in ("auto", None):
+            raise ParameterError("A forecaster cannot use $basis.", basis=settings.basis)
         clock = Clock(settings.max_time)
         fixed_limits(self.limits)
         if self.smoothing not in (True, False):
@@ -115,7 +117,7 @@ class RBFForecaster(BaseEstimator):
                 smoother = fit_smoother(record.values, periods, clock.within(clock.remaining / 4))
         regressor = clone(copy.copy(template).set_params(cv=splits, row_numbers="keep"))
         # These two are about the series, and the regressor may see only its changes.
-        regressor.set_params(target_bounds=None, outliers="keep")
+        regressor.set_params(target_bounds=None, outliers="keep", basis=None)
         regressor.set_params(**declared.parameters(lagging))
         if template.max_time is not None:
             regressor.set_params(max_time=max(clock.remaining, 1e-3))
@@ -234,6 +236,8 @@ class RBFForecaster(BaseEstimator):
         max_units: int | None = None,
         max_error: Any = None,
         validation: Any = None,
+        max_params: int | None = None,
+        largest_error: Any = None,
     ) -> Self:
         """Return a fitted copy that uses another network of the front, as the regressor does.
 
@@ -248,7 +252,12 @@ class RBFForecaster(BaseEstimator):
             validation = self.memory_.examples(record, steps)
         selected = copy.copy(self)
         selected.regressor_ = self.regressor_.select(
-            n_units, max_units=max_units, max_error=max_error, validation=validation
+            n_units,
+            max_units=max_units,
+            max_error=max_error,
+            validation=validation,
+            max_params=max_params,
+            largest_error=largest_error,
         )
         return selected
 

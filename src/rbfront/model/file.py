@@ -12,6 +12,7 @@ from rbfront.model import schema
 from rbfront.model.ball_intervals import BallCalibration
 from rbfront.model.checks import check_model
 from rbfront.model.document import read_document, refusing_damage, write_document
+from rbfront.model.fields import joined_calibration, saved_basis, split_calibration
 from rbfront.model.front import Front, Member
 from rbfront.model.labels import classes_from, saved_classes
 from rbfront.model.model import Model
@@ -20,6 +21,7 @@ from rbfront.model.posterior import Kernel, Posterior
 from rbfront.model.support import Support
 from rbfront.model.writing import PathLike
 from rbfront.network import Feature, Predictor
+from rbfront.network.basis import Basis
 from rbfront.network.bounds import Bounds
 from rbfront.network.fences import Fence
 
@@ -45,6 +47,7 @@ def write_model(model: Model, path: PathLike) -> None:
             balls.complete,
             balls.constant,
             balls.ranges,
+            balls.extents,
         ),
         settings=model.settings,
         history=[_without_nan(row) for row in model.history],
@@ -54,6 +57,7 @@ def write_model(model: Model, path: PathLike) -> None:
         fences=model.network.fences,
         set_aside=model.set_aside,
         beats_guessing=model.beats_guessing,
+        basis=saved_basis(model.front),
     )
     write_document(path, "model", saved)
 
@@ -91,7 +95,7 @@ def _with_nan(row: schema.Measures) -> dict[str, float]:
 
 
 def _saved_member(member: Member) -> schema.SavedMember:
-    calibration = member.calibration
+    calibration, field_errors = split_calibration(member)
     return schema.SavedMember(
         **asdict(saved_network(member.network.core)),
         offset=member.network.offset,
@@ -99,6 +103,7 @@ def _saved_member(member: Member) -> schema.SavedMember:
         errors=_without_nan(member.errors),
         calibration=calibration if isinstance(calibration, tuple) else None,
         ball_calibration=calibration if isinstance(calibration, BallCalibration) else None,
+        field_errors=field_errors,
     )
 
 
@@ -107,7 +112,7 @@ def _saved_posterior(posterior: Posterior | None) -> schema.SavedPosterior | Non
         return None
     kernel = posterior.kernel
     parts = kernel.center, kernel.spread, kernel.roughness, posterior.points, posterior.noise
-    return schema.SavedPosterior(saved_coordinates(kernel.coordinates), *parts)
+    return schema.SavedPosterior(saved_coordinates(kernel.coordinates), *parts, posterior.shares)
 
 
 def _posterior_from(saved: schema.SavedPosterior | None) -> Posterior | None:
@@ -116,7 +121,7 @@ def _posterior_from(saved: schema.SavedPosterior | None) -> Posterior | None:
     kernel = Kernel(
         coordinates_from(saved.coordinates), saved.center, saved.spread, saved.roughness
     )
-    return Posterior(kernel, _matrix(saved.points, len(saved.noise)), saved.noise)
+    return Posterior(kernel, _matrix(saved.points, len(saved.noise)), saved.noise, saved.shares)
 
 
 def _matrix(rows: np.ndarray, width: int) -> np.ndarray:
@@ -128,7 +133,8 @@ def _model_from(saved: schema.SavedModel) -> Model:
     features = _features_from(saved.features)
     fences = tuple(Fence(*fence) for fence in saved.fences)
     classes = None if saved.classes is None else classes_from(saved.classes)
-    n_outputs = len(saved.targets if classes is None else classes)
+    basis = Basis(*astuple(saved.basis)[:3]) if saved.basis else None
+    n_outputs = len(basis.modes if basis else saved.targets if classes is None else classes)
     bounds = tuple(Bounds.of(*ends) for ends in saved.bounds)
 
     def member(entry: schema.SavedMember) -> Member:
@@ -138,8 +144,10 @@ def _model_from(saved: schema.SavedModel) -> Model:
         shaped = {name: _matrix(getattr(entry, name), width) for name, width in widths.items()}
         core = network_from(replace(entry, **shaped))
         outputs = entry.offset, entry.scale, classes is not None, bounds
-        network = Predictor(len(saved.columns), features, core, *outputs, fences=fences)
-        return Member(network, _with_nan(entry.errors), entry.ball_calibration or entry.calibration)
+        network = Predictor(
+            len(saved.columns), features, core, *outputs, fences=fences, basis=basis
+        )
+        return Member(network, _with_nan(entry.errors), joined_calibration(entry, saved.basis))
 
     seen, centers, radii, *rest = astuple(saved.support)
     if not radii.any():  # Version 0.1.0 gave no extent to rows that differ only by rounding.

@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from rbfront.model.ball_intervals import BallCalibration
+from rbfront.model.extents import Extent
 from rbfront.model.findings import SetAside
 from rbfront.model.intervals import Calibration
 from rbfront.network.features import TRANSFORMS
@@ -72,21 +73,35 @@ class SavedNetwork(Struct):
     coordinates: SavedCoordinates | None
 
 
+class SavedFieldErrors(Struct):
+    root: np.ndarray
+    size: Annotated[float, Meta(ge=1e-100, le=1e100)]
+
+
 class SavedMember(SavedNetwork, omit_defaults=True):
     offset: np.ndarray
     scale: np.ndarray
     errors: Measures
     calibration: tuple[Calibration, ...] | None
     ball_calibration: BallCalibration | None = None
+    field_errors: SavedFieldErrors | None = None
 
 
-class SavedPosterior(Struct):
+class SavedPosterior(Struct, omit_defaults=True):
     coordinates: SavedCoordinates | None
     center: np.ndarray
     spread: np.ndarray
     roughness: Annotated[float, Meta(ge=0, le=1e100)]
     points: np.ndarray
     noise: np.ndarray
+    shares: np.ndarray | None = None
+
+
+class SavedBasis(Struct):
+    mean: np.ndarray
+    modes: np.ndarray
+    scale: np.ndarray
+    outside: np.ndarray | None = None
 
 
 class SavedSupport(Struct, omit_defaults=True):
@@ -96,6 +111,7 @@ class SavedSupport(Struct, omit_defaults=True):
     complete: tuple[Count, ...]
     constant: tuple[tuple[Count, Raw], ...]
     ranges: tuple[tuple[Scaled, Scaled], ...] = ()
+    extents: tuple[Extent, ...] = ()
 
 
 class SavedModel(Struct, omit_defaults=True):
@@ -117,6 +133,7 @@ class SavedModel(Struct, omit_defaults=True):
     fences: tuple[tuple[Count, Side, Raw], ...] = ()
     set_aside: tuple[SetAside, ...] = ()
     beats_guessing: bool = True
+    basis: SavedBasis | None = None
 
 
 def as_array(kind: type, numbers: Any) -> np.ndarray:

@@ -61,6 +61,11 @@ class Network:
         return self.weights.shape[1]
 
     @property
+    def is_dense(self) -> bool:
+        """Whether its units share their radii, as those of a Gaussian process do."""
+        return len(self.radii) < self.n_units
+
+    @property
     def n_params(self) -> int:
         own = self.centers.size + self.radii.size + self.weights.size + self.trend.size
         return own + bool(self.roughness) + self.coordinates.n_params

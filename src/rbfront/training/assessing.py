@@ -1,7 +1,6 @@
 """From the searches' elites to a front: errors and calibration."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,16 +11,19 @@ from rbfront.search.base import State
 from rbfront.training.bounding import unless_refuted
 from rbfront.training.choosing import choose
 from rbfront.training.folds import Fold
+from rbfront.training.fronts import Fronts
 from rbfront.training.handicap import Handicap
 from rbfront.training.preparing import Setup
 from rbfront.training.runs import Run
 from rbfront.training.uncertainty.front import Validation, with_uncertainty
+from rbfront.training.worst_case import Probes
 from rbfront.tuning.losses.classes import logit_scale
 from rbfront.tuning.samples import Samples
 
 
-def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) -> Front:
-    """Measure the delivered `networks` on the searched rows, and the folds' on held-out ones."""
+def assess(fronts: Fronts) -> Front:
+    """Measure the delivered networks on the searched rows, and the folds' on held-out ones."""
+    setup, states = fronts.setup, fronts.states
     runs, data, scaler, loss = setup.runs, setup.data, setup.scaler, setup.scaler.loss
     whole = runs[0].whole.samples
     held_out = np.concatenate([np.zeros(0, int)] + [run.held_out for run in runs[1:]])
@@ -45,8 +47,9 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         network = runs[0].unbiased(network)
         factor = runs[0].output_scale(network)
         learned = np.hstack([network.outputs(block) for block in blocks]) * factor
-        unseen = _validation_outputs(network.n_units, runs[1:], states[1:])
-        learned, unseen = bounded(learned), None if unseen is None else bounded(unseen)
+        learned = runs[0].comparable(learned)
+        in_folds = list(map(Run.validation_outputs, runs[1:], fronts.in_folds(network.n_units)))
+        learned, unseen = bounded(learned), bounded(np.hstack(in_folds)) if in_folds else None
         if whole.smoothing is not None:  # Smoothed labels leave a classifier too modest.
             sharpening = logit_scale(
                 *((learned, whole) if unseen is None else (unseen, validation))
@@ -56,12 +59,20 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         errors = dict.fromkeys(("train_error", "validation_error", "validation_se"), math.nan)
         errors |= report("train", learned, whole)
         del errors["train_se"]
-        fitted[network.n_units] = errors["train_error"], float(abs(learned - whole.targets).max())
+        largest = abs(learned - whole.targets).max(axis=1)
+        fitted[network.n_units] = errors["train_error"], float(largest.max())
         if unseen is not None:
             row_losses[network.n_units] = loss.row_losses(unseen, validation.targets)
             validated[network.n_units] = unseen  # Each fold has its own posterior, and no handicap.
             unseen = handicap.removed(unseen, learned - whole.targets)
             errors |= report("validation", unseen, validation)
+            largest = np.maximum(largest, abs(unseen - validation.targets).max(axis=1))
+            largest = np.maximum(largest, probes.largest(network)) if probes else largest
+            worst[network.n_units] = float(largest.max())
+        if loss.has_noise:
+            names = [error_column("largest_error", target, data.targets) for target in data.targets]
+            errors["largest_error"] = float(largest.max())  # One target's is in its own units.
+            errors |= zip(names, (largest * scaler.scale).tolist(), strict=True)
         scaling = scaler.offset, scaler.scale * factor
         predictor = Predictor(
             len(data.columns), scaler.features, network, *scaling, loss.softmax, bounds
@@ -69,33 +80,26 @@ def assess(networks: dict[int, Network], setup: Setup, states: Sequence[State]) 
         return Member(predictor, errors)
 
     handicap = Handicap(setup, states)
+    dense = [_dense_network(setup, state) for state in states]
+    probed = loss.has_noise and len(dense) > 1 and all(dense) and not data.is_field
+    probes = Probes(setup, [*filter(None, dense)], bounded) if probed else None
+    worst: dict[int, float] = {}
     fitted: dict[int, tuple[float, float]] = {}
     row_losses: dict[int, np.ndarray] = {}
     validated: dict[int, np.ndarray] = {}
-    members = [measure(networks[size]) for size in sorted(networks)]
-    chosen = choose(setup, states[0], fitted, row_losses, validation)
+    members = [measure(network) for _, network in sorted(fronts.delivered.items())]
+    chosen = choose(setup, fronts.lead, fitted, row_losses, worst, validation)
     front = Front(tuple(members), chosen)
     if not (loss.has_noise and validated):
         return front
     folds = [Fold(run.training, run.held_out) for run in runs[1:]]  # type: ignore[arg-type]
     evidence = Validation(whole, folds, validation, validated, handicap.level_share)
-    return with_uncertainty(front, evidence, _dense_network(setup, states[0]), setup.settings.exact)
+    evidence = evidence.recoded(setup.recoding, setup.rows)
+    return with_uncertainty(front, evidence, dense[0], setup.settings.exact)
 
 
 def _dense_network(setup: Setup, state: State) -> Network | None:
     """The largest whose units share the radii that the marginal likelihood chose."""
     front = setup.settings.search.front(state)
-    sizes = [size for size in front if setup.problem.hints and len(front[size].radii) < size]
+    sizes = [size for size in front if setup.problem.hints and front[size].is_dense]
     return front[max(sizes)] if sizes else None
-
-
-def _validation_outputs(
-    size: int, folds: Sequence[Run], states: Sequence[State]
-) -> np.ndarray | None:
-    """A fold that left this size off its front would have delivered its next smaller network."""
-    fronts = [run.search.front(state) for run, state in zip(folds, states, strict=True)]
-    fitting = [[m for m in front if m <= size] for front in fronts]
-    if not fitting or not all(fitting):
-        return None
-    networks = (front[max(sizes)] for front, sizes in zip(fronts, fitting, strict=True))
-    return np.hstack(list(map(Run.validation_outputs, folds, networks)))

@@ -1,6 +1,5 @@
 """One fit from start to finish."""
 
-import math
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -21,16 +20,21 @@ from rbfront.training.assessing import assess
 from rbfront.training.blas_threads import serial_blas
 from rbfront.training.campaign import Standing, campaign
 from rbfront.training.checkpoint import Checkpoint
+from rbfront.training.constraining import assess_constrained
+from rbfront.training.fronts import Fronts
 from rbfront.training.guessing import beats_guessing
 from rbfront.training.outliers.screening import Screening
 from rbfront.training.preparing import Setup, WarmStart
 from rbfront.training.progress import progress_bar
+from rbfront.training.recoding.choice import with_kind_of_targets
+from rbfront.training.refining import refined
 from rbfront.training.settings import Settings
 from rbfront.tuning.clock import Clock
 from rbfront.tuning.finishing import WeightSums
 from rbfront.tuning.priors import Priors
 
 _BLOCK_ROWS, _BLOCKS_A_WAVE = 8192, 16
+_GRACE = 5.0  # Seconds after Ctrl-C in which to make the front obey any constraints
 
 
 class Fitted(NamedTuple):
@@ -45,20 +49,23 @@ def fit_front(
     warm: WarmStart | None = None,
     rescue: Callable[[Fitted], object] | None = None,
 ) -> Fitted:
-    """Screen, scale and split, search, finish on all rows, and assess.
+    """Screen, scale and split, search, finish on all rows, refine, and assess.
 
     On a KeyboardInterrupt, which is raised again, `rescue` is handed any front found so far.
     """
     clock, path = Clock(settings.deadline - time.monotonic()), settings.checkpoint
+    data = with_kind_of_targets(data, settings)
     checkpoint = Checkpoint(path, data, settings.document) if path else None
     seed = checkpoint.seed if checkpoint else None
+
+    def before_search(share: float) -> Clock:
+        """A fit that resumes must pose the same problem again, however long that takes."""
+        return Clock() if checkpoint else clock.within(share * clock.remaining)
+
     with serial_blas(), progress_bar(settings.verbose) as report:
-        # A fit that resumes must find the same rows again, however long that takes.
-        screening = Screening.of(
-            data, settings, Clock(math.inf) if path else clock.within(clock.remaining / 3)
-        )
-        data = screening.cleaned()
-        setup = Setup(data, settings, _seed(settings.random_state) if seed is None else seed, warm)
+        screening = Screening.of(data, settings, before_search(1 / 3))
+        seed = _seed(settings.random_state) if seed is None else seed
+        setup = Setup(screening.cleaned(), settings, seed, warm, before_search(1 / 2))
         standing = checkpoint.resume(setup.runs, setup.start) if checkpoint else setup.start
         searching, finished = clock.within(_search_share(setup) * clock.remaining), {}
         try:
@@ -80,10 +87,11 @@ def fit_front(
                 )
             finished = _finish(setup, elites, clock)
             cut_short = clock.hurried or standing.hurried or not standing.finished
-            return _deliver(setup, screening, standing, elites | finished, cut_short)
+            return _deliver(setup, screening, standing, elites | finished, clock, cut_short)
         except KeyboardInterrupt:
             if rescue and (elites := _elites(settings, standing)):
-                rescue(_deliver(setup, screening, standing, elites | finished, cut_short=True))
+                grace = Clock(_GRACE if setup.signs else 0)
+                rescue(_deliver(setup, screening, standing, elites | finished, grace, True))
             raise
 
 
@@ -96,7 +104,9 @@ def _seed(random_state: Any) -> int:
 def _search_share(setup: Setup) -> float:
     """Of the time left. Assessing takes a few passes, and a search on few rows thousands."""
     n_rows = setup.problem.samples.n_rows
-    return (0.6 if len(setup.data) > n_rows else 0.93) - 0.15 * min(n_rows / 20_000, 1)
+    more_to_do = len(setup.data) > n_rows or setup.signs
+    share = (0.6 if more_to_do else 0.93) - 0.15 * min(n_rows / 20_000, 1)
+    return share / 2 if setup.settings.worst or setup.settings.max_params else share
 
 
 def _status(setup: Setup, standing: Standing, losses: dict[int, float]) -> str:
@@ -152,9 +162,15 @@ def _deliver(
     screening: Screening,
     standing: Standing,
     networks: dict[int, Network],
+    clock: Clock,
     cut_short: bool,
 ) -> Fitted:
-    data, front = setup.data, assess(networks, setup, [run[0] for run in standing.states])
+    """Keep to any budget and level the errors, then obey any signs, and measure the result."""
+    fronts = Fronts.of(setup, [run[0] for run in standing.states], networks)
+    refining = clock.within(clock.remaining / 2) if setup.signs else clock
+    fronts = refined(fronts, screening.fences, standing.seed, refining)
+    front = assess_constrained(fronts, screening, clock) if setup.signs else assess(fronts)
+    data, cut_short = screening.given, cut_short or clock.hurried
     table = data.classes, data.named, data.flat
     record = setup.settings.document, standing.lead.history
     model = Model(
@@ -162,7 +178,7 @@ def _deliver(
     )
     model = replace(
         model,
-        front=screening.applied_to(front),
+        front=screening.applied_to(setup.recoding.restored(front) if setup.recoding else front),
         set_aside=tuple(cells.group for cells in screening.cells),
         beats_guessing=beats_guessing(front, setup),
     )

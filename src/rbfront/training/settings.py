@@ -18,14 +18,18 @@ from rbfront.search.checks import is_number
 from rbfront.tuning.samples import Trend
 
 SCALES = "log", "linear"
-_DICTS = "class_weight", "scales", "periods"
+_DICTS = "class_weight", "scales", "periods", "monotonic_cst"
 # Left out of files at these values, so that a checkpoint from before they existed still matches
 _UNSAID = {
     "scales": None,
     "periods": None,
+    "monotonic_cst": None,
     "noise": "auto",
     "target_bounds": "auto",
     "outliers": "auto",
+    "basis": "auto",
+    "loss": "auto",
+    "max_params": None,
 }
 
 
@@ -39,11 +43,15 @@ class Settings:
     trend_is_free: bool  # Whether the caller left it to us
     min_units: int
     max_units: int | None
+    max_params: int | None
+    worst: bool  # Whether to fit for the largest error
     regularization: float | None
     scales: dict[Any, str]
     periods: dict[Any, float]
+    monotonic_cst: dict[Any, int] | list[int]
     exact: bool  # Whether the caller says that there is no noise
     target_bounds: Any  # "auto", None or a pair
+    basis: Any  # "auto", "always", None or a number of modes
     screens: bool  # Whether to set aside the cells that are not measurements
     cv: Any
     search_chooses: bool  # Whether a search that does not validate may pick the size its own way
@@ -64,6 +72,9 @@ class Settings:
     def __post_init__(self) -> None:
         if self.exact:
             self.require_coordinates("$noise", noise=0)
+        if self.worst and not self.search.recipe.learns_coordinates:
+            text = "$loss needs the default search, so it cannot go with $search."
+            raise ParameterError(text, loss="worst", search=self.search.name)
 
     def require_coordinates(self, wish: str, **settings: object) -> None:
         if not self.learns_coordinates:
@@ -103,6 +114,9 @@ class Settings:
         require("min_units", number("min_units", Integral, 0), "a whole number, 0 or more")
         in_order = max_units is None or number("max_units", Integral, params["min_units"])
         require("max_units", in_order, "None or a whole number, min_units or more")
+        budgeted = params["max_params"] is None or number("max_params", Integral, 1)
+        require("max_params", budgeted, "None or a whole number, 1 or more")
+        require("loss", one_of("loss", "auto", "worst"), "'auto' or 'worst'")
         automatic = one_of("regularization", "auto")
         strength = automatic or number("regularization", Real, 0)
         require("regularization", strength, "'auto' or a number, 0 or more")
@@ -111,11 +125,18 @@ class Settings:
         require("scales", scaled, f"{keyed} 'log' or 'linear'")
         periodic = by_column("periods", lambda period: is_number(period, 1e-300))
         require("periods", periodic, f"{keyed} positive numbers")
+        signs = _plain_signs(params["monotonic_cst"])
+        listed = isinstance(signs, list) and all(map(_is_sign, signs))
+        signed = listed or by_column("monotonic_cst", _is_sign)
+        require("monotonic_cst", signed, f"1, -1 or 0 for each input, or {keyed} those")
         exact = number("noise", Real, 0) and params["noise"] == 0
         require("noise", exact or one_of("noise", "auto"), "'auto' or 0")
         bounds = params["target_bounds"]
         bounded = bounds is None or one_of("target_bounds", "auto") or _is_range(bounds)
         require("target_bounds", bounded, "'auto', None or (low, high), with None for an open end")
+        counted = number("basis", Integral, 1) and params["basis"] <= 256
+        based = params["basis"] is None or one_of("basis", "auto", "always") or counted
+        require("basis", based, "'auto', 'always', None or a number of modes, from 1 to 256")
         splitter = not isinstance(cv, str) and (hasattr(cv, "split") or hasattr(cv, "__iter__"))
         valid_cv = (
             cv is None or splitter or one_of("cv", "auto", "time") or number("cv", Integral, 2)
@@ -145,10 +166,14 @@ class Settings:
             trend_is_free=one_of("trend", "auto"),
             min_units=int(params["min_units"]),
             max_units=None if max_units is None else int(max_units),
+            max_params=params["max_params"] and int(params["max_params"]),
+            worst=one_of("loss", "worst"),
             regularization=None if automatic else float(params["regularization"]),
             scales=dict(params["scales"] or {}),
             periods=dict(params["periods"] or {}),
+            monotonic_cst={} if signs is None else signs,
             exact=bool(exact),
+            basis=params["basis"],
             target_bounds=None if isinstance(bounds, str) and not search.recipe.guards else bounds,
             # With cv=None a published search is as published.
             screens=one_of("outliers", "auto")
@@ -163,6 +188,17 @@ class Settings:
         )
 
 
+def _is_sign(value: Any) -> bool:
+    return is_number(value, -1) and value in (-1, 0, 1)
+
+
+def _plain_signs(signs: Any) -> Any:
+    """A list for any array. A series with labels is left to be refused, as its order may differ."""
+    is_series = hasattr(signs, "keys") and list(signs.keys()) != list(range(len(signs)))
+    is_array = isinstance(signs, tuple) or (hasattr(signs, "__array__") and np.ndim(signs) == 1)
+    return list(signs) if is_array and not is_series else signs
+
+
 def _is_range(ends: Any) -> bool:
     if not (isinstance(ends, tuple | list) and len(ends) == 2):
         return False
@@ -175,6 +211,7 @@ def _is_range(ends: Any) -> bool:
 
 def settings_document(params: dict[str, Any]) -> dict[str, Any]:
     """The parameters that JSON can hold. Code, such as a splitter or operator, is left out."""
+    params = params | {"monotonic_cst": _plain_signs(params["monotonic_cst"])}
     document = _plain_entries({name: params[name] for name in params if name != "checkpoint"})
     if isinstance(search := params["search"], Search):
         document["search"] = {"name": search.name, "settings": _plain_entries(search.settings())}
@@ -195,7 +232,8 @@ def params_from(document: dict[str, Any]) -> dict[str, Any]:
         params["search"] = SEARCHES[search["name"]](**settings)
     elif isinstance(search, dict):  # The user's own search, whose code is not in the file
         del params["search"]
-    return params | {n: dict(params[n]) for n in _DICTS if isinstance(params.get(n), list)}
+    paired = (n for n in _DICTS if isinstance(params.get(n), list))
+    return params | {n: dict(params[n]) for n in paired if not any(map(_is_sign, params[n]))}
 
 
 def _with_tuples(value: Any) -> Any:

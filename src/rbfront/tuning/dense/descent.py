@@ -1,9 +1,10 @@
 """The most probable values of a dense network's parameters, and the evidence for having them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg.lapack import dgesv
@@ -89,7 +90,12 @@ class Hypothesis:
 
 
 def descend(
-    likelihood: Likelihood, groups: Groups, clock: Clock, to_beat: float = math.inf
+    likelihood: Likelihood,
+    groups: Groups,
+    clock: Clock,
+    to_beat: float = math.inf,
+    evaluate: Callable[..., Any] = Evaluation,
+    differentiate: Callable[[Any], tuple[np.ndarray, np.ndarray]] = derivatives,
 ) -> Hypothesis | None:
     """Damped Newton steps, between which the priors' spreads are learned. None if they fail."""
     ends = np.cumsum([0] + [group.values.size for group in groups.values()]).tolist()
@@ -100,7 +106,7 @@ def descend(
         return vector[places[name]].reshape(shapes[name])
 
     def evaluated(point: np.ndarray) -> Evaluation:
-        return Evaluation(likelihood, {name: part(point, name) for name in groups})
+        return evaluate(likelihood, {name: part(point, name) for name in groups})
 
     point = np.concatenate([group.values for group in groups.values()], axis=None)
     means = np.concatenate([group.means for group in groups.values()], axis=None)
@@ -113,7 +119,7 @@ def descend(
     for step in range(_MOST_STEPS + 1):
         if not math.isfinite(here.value):
             return None
-        gradient, curvature = derivatives(here)
+        gradient, curvature = differentiate(here)
         if not np.isfinite(curvature).all():
             return None
         curvature *= 1 + 1e-9 * identity  # So that rounding leaves it positive
