@@ -1,18 +1,39 @@
 """Measure every speed figure, side by side with its peer. Run nothing else meanwhile.
 
-A ratio is the peer's figure over ours, so more is better. All parts take about ten minutes.
+A ratio is the peer's figure over ours, so more is better. All parts take about twenty minutes.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.speed import cluster, exports, fitting, predicting, published, scale, startup
+from benchmarks.speed import (
+    cluster,
+    exports,
+    features,
+    fitting,
+    growth,
+    predicting,
+    published,
+    scale,
+    startup,
+)
 from benchmarks.speed.timing import Row
 from benchmarks.tables import argument_parser, print_table
 
-PARTS = "fitting", "predicting", "scale", "startup", "published", "exports", "cluster"
+PARTS = (
+    "simulators",
+    "tables",
+    "growth",
+    "features",
+    "predicting",
+    "scale",
+    "startup",
+    "published",
+    "exports",
+    "cluster",
+)
 
 
 def main() -> None:
@@ -20,8 +41,11 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--evorbf-python", type=Path, metavar="PATH", help="a Python with evorbf")
     options = parser.parse_args()
-    parts: dict[str, Callable[[], list[Row]]] = {
-        "fitting": lambda: fitting.measure(options.data),
+    parts: dict[str, Callable[[], Iterable[Row]]] = {
+        "simulators": lambda: fitting.simulators(options.data),
+        "tables": lambda: fitting.tables(options.data),
+        "growth": growth.measure,
+        "features": features.measure,
         "predicting": lambda: predicting.measure(options.data),
         "scale": scale.measure,
         "startup": startup.measure,

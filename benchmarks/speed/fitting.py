@@ -1,68 +1,74 @@
-"""The default fit against the Gaussian process, and capped at each peer's own time. One core."""
+"""The default fit, with its whole front and validation, beside its peers. One core each."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
-from benchmarks.cases import Case, cases, read_table
-from benchmarks.speed.timing import Row, load_kernels, noisy_rows, row, smooth, wall
+from benchmarks.cases import HELD_OUT, Case, cases
+from benchmarks.speed.timing import Row, load_kernels, row, wall
 from benchmarks.tables import geometric_mean
 from rbfront import RBFRegressor
 
-CAPS = ("simulators-400", "gp"), ("simulators-400", "kriging"), ("tables", "erbf")
+MANY_SAMPLES = 300
 
 
-def thousand_rows(data: Path, seed: int) -> Iterator[Case]:
-    def case(name: str, X: pd.DataFrame, y: pd.Series) -> Case:
-        return Case(name, "tables", seed, X[:1000], y[:1000], X[1000:], y[1000:])
-
-    X, y = noisy_rows(6000, 8, seed)
-    yield case("smooth function", pd.DataFrame(X), pd.Series(np.append(y[:1000], smooth(X[1000:]))))
-    for name in "kin8nm", "california_housing":
-        X, y = read_table(data, name)
-        rows = np.random.default_rng(seed).permutation(len(X))[:6000]
-        yield case(name, X.iloc[rows], y.iloc[rows])
+def fitted(case: Case, max_time: float | None = None) -> tuple[float, float]:
+    """Our seconds and test error."""
+    model = RBFRegressor(random_state=case.split, max_time=max_time)
+    seconds = wall(model.fit, case.X_train, case.y_train)[1]
+    return seconds, case.test_error(model.predict(case.X_test))
 
 
-def compare(case: Case, peer: str, capped: bool) -> Row:
-    theirs = peers.measure(case, peer)
-    model = RBFRegressor(random_state=case.split, max_time=theirs["fit_seconds"] * capped or None)
-    _, seconds = wall(model.fit, case.X_train, case.y_train)
+def beside_processes(case: Case) -> Row:
+    one, *careful = (peers.measure(case, peer) for peer in ("gp", "gp-gaussian", "gp-matern"))
     return {
-        "set": case.name,
-        "seconds": seconds,
-        "peer's seconds": theirs["fit_seconds"],
-        "error": case.test_error(model.predict(case.X_test)),
-        "peer's error": theirs["error"],
+        "rows": len(case.X_train),
+        "ours": fitted(case)[0],
+        "one": one["fit_seconds"],
+        "careful": sum(kernel["fit_seconds"] for kernel in careful),
+        "wins when capped": fitted(case, one["fit_seconds"])[1] <= one["error"],
     }
 
 
-def uncapped(data: Path) -> Iterator[Row]:
-    runs = [compare(case, "gp", False) for seed in range(3) for case in thousand_rows(data, seed)]
-    for name, mean in pd.DataFrame(runs).groupby("set", sort=False).mean().iterrows():
-        title = f"1,000 x 8, {name}, against the Gaussian process"
-        yield row(f"{title}: seconds", mean["seconds"], mean["peer's seconds"], 10)
-        yield row(f"{title}: error", mean["error"], mean["peer's error"])
+def median_row(title: str, ours: pd.Series, theirs: pd.Series, target: float) -> Row:
+    return row(title, ours.median(), theirs.median(), target) | {"ratio": (theirs / ours).median()}
 
 
-def capped(data: Path, suite: str, peer: str) -> Iterator[Row]:
-    runs = pd.DataFrame(compare(case, peer, True) for case in cases(data, suite, splits=1))
-    title = f"{suite}, capped at {peer}'s time"
-    yield row(f"{title}: error", *runs[["error", "peer's error"]].apply(geometric_mean), 1)
-    lost = runs[runs["error"] > runs["peer's error"]]
-    for _, run in lost.iterrows():
-        yield row(
-            f"{title}: error on {run['set']}, which we lose", run["error"], run["peer's error"]
-        )
-    longest = runs.iloc[(runs["seconds"] / runs["peer's seconds"]).argmax()]
-    yield row(f"{title}: seconds, at worst", longest["seconds"], longest["peer's seconds"], 1 / 1.1)
-
-
-def measure(data: Path) -> list[Row]:
+def simulators(data: Path) -> Iterator[Row]:
     with threadpool_limits(1):
         load_kernels()
-        return [*uncapped(data), *(r for suite, peer in CAPS for r in capped(data, suite, peer))]
+        for suite in "functions-10", "functions-40":
+            runs = pd.DataFrame(map(beside_processes, cases(data, suite)))
+            title = f"{suite}: median seconds, against the careful process"
+            yield median_row(title, runs["ours"], runs["careful"], 1)
+            if len(many := runs[runs["rows"] >= MANY_SAMPLES]):
+                title = f"{suite}, from {MANY_SAMPLES} rows: median seconds, against one process"
+                yield median_row(title, many["ours"], many["one"], 2)
+            title = f"{suite}, capped at one process's time: share with no more error than it"
+            yield row(title, runs["wins when capped"].mean())
+
+
+def beside_catboost(case: Case) -> Row:
+    theirs = peers.measure(case, "catboost")["fit_seconds"]
+    return {"set": case.name, "rows": len(case.X_train), "ours": fitted(case)[0], "theirs": theirs}
+
+
+def tables(data: Path) -> Iterator[Row]:
+    suites = "tables", "pmlb-tables", "friedman"
+    with threadpool_limits(1):
+        load_kernels()
+        runs = pd.DataFrame(beside_catboost(c) for s in suites for c in cases(data, s, splits=1))
+    for _, run in runs.iterrows():
+        title = f"{run['set']}, {run['rows']:,} rows: seconds, against CatBoost"
+        yield row(title, run["ours"], run["theirs"], 1 / 2)
+    groups = {
+        "All": runs,
+        "Held out": runs[runs["set"].isin(HELD_OUT)],
+        "Over 2,000 rows": runs[runs["rows"] > 2000],
+    }
+    for name, some in groups.items():
+        means = some[["ours", "theirs"]].apply(geometric_mean)
+        yield row(f"{name}, {len(some)} sets: geometric mean seconds, against CatBoost", *means, 2)

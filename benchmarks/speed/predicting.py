@@ -17,7 +17,7 @@ from rbfront import RBFRegressor
 from rbfront.network import Feature, Network, Predictor
 from rbfront.network.compiled.lanes import LANES, load, store
 
-SHAPES = (10, 2), (16, 4), (40, 8), (160, 16)  # Units, inputs
+SHAPES = (10, 2), (30, 8), (160, 16)  # Units, inputs
 ROWS, REPEATS = 200_000, 5
 # For one unit on one row: two for each input, and these for the exponential and the weighted sum.
 OTHER_MULTIPLICATIONS = 16
@@ -61,6 +61,24 @@ def against_numpy(n_units: int, d: int, peak: float) -> Iterator[Row]:
     yield row(f"{title} the arithmetic limit", 1e9 * seconds / ROWS, limit)
 
 
+def through_the_estimator(shape: str) -> Row:
+    """A fitted model of 30 units and 8 inputs, with the checks and scaling around its network."""
+    rng = np.random.default_rng(0)
+    X, bulk = rng.lognormal(0, 0.7, (2, ROWS, 8))
+    y = np.abs(np.log(X) @ rng.normal(size=(8, 5))).sum(axis=1) + rng.normal(0, 0.3, ROWS)
+    model = RBFRegressor(shape=shape, min_units=30, max_units=30, random_state=0)
+    network, centers, weights = model.fit(X[:5000], y[:5000]).network_, X[:30], y[:30]
+    if network.core.coordinates.is_plain != (shape == "axis"):
+        raise RuntimeError("Only the default shape was meant to learn coordinates.")
+    seconds = in_turns(
+        lambda: model.predict(bulk),
+        lambda: np.exp(-cdist(bulk, centers, "sqeuclidean")) @ weights,
+        turns=REPEATS,
+    )
+    title = f'The estimator with shape="{shape}": ns a row, against exp(-cdist) @ w'
+    return row(title, *1e9 * np.array(seconds) / ROWS, 6)
+
+
 def against_peers(data: Path, name: str) -> Iterator[Row]:
     case = next(cases(data, "tables", sets=[name]))
     (X, X_test), y = standardised_inputs(case), case.y_train.to_numpy()
@@ -86,4 +104,5 @@ def measure(data: Path) -> list[Row]:
         warnings.simplefilter("ignore", ConvergenceWarning)
         peak = peak_multiplications()
         rows = [r for shape in SHAPES for r in against_numpy(*shape, peak)]
+        rows += map(through_the_estimator, ("axis", "auto"))
         return rows + [r for name in ("concrete", "kin8nm") for r in against_peers(data, name)]

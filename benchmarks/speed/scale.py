@@ -17,6 +17,7 @@ import numpy as np
 from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from threadpoolctl import threadpool_limits
 
+from benchmarks.speed.growth import classes
 from benchmarks.speed.predicting import multiply_and_add
 from benchmarks.speed.timing import Row, clean_error, in_turns, load_kernels, noisy_rows, row, wall
 from rbfront import RBFClassifier, RBFRegressor
@@ -72,12 +73,12 @@ def many_rows() -> Iterator[Row]:
 def two_cores() -> Iterator[Row]:
     """The last row is the machine's own ceiling: arithmetic that shares nothing."""
     load_kernels()
-    for n_rows in 5000, MILLION:
+    for n_rows in 500, 5000, MILLION:
         X, y = noisy_rows(n_rows, 10)
         seconds = np.zeros(2)
         for seed in range(3):
             models = [RBFRegressor(n_jobs=cores, random_state=seed) for cores in (2, 1)]
-            seconds += in_turns(*(partial(model.fit, X, y) for model in models), turns=3)
+            seconds += in_turns(*(partial(model.fit, X, y) for model in models), turns=2)
             if not models[0].front_.to_frame().equals(models[1].front_.to_frame()):
                 raise RuntimeError("One core and two found different fronts.")
         yield row(f"Fitting {n_rows:,} rows: seconds on two cores, against one", *seconds / 3, 1.7)
@@ -127,10 +128,7 @@ def other_extents() -> Iterator[Row]:
     large = regress(*noisy_rows(10_000, 10), 2, min_units=500, max_units=500)
     yield row("10,000 x 10 with 500 units on 2 cores: seconds", large["seconds"])
 
-    # Each class is three overlapping clouds.
-    rng = np.random.default_rng(0)
-    clouds = rng.integers(3 * 26, size=20_000)
-    X, y = rng.normal(size=(3 * 26, 16))[clouds] + rng.normal(0, 0.8, (20_000, 16)), clouds % 26
+    X, y = classes(26, 20_000)
     models = RBFClassifier(n_jobs=2, random_state=0), HistGradientBoostingClassifier(random_state=0)
     with threadpool_limits(2):
         seconds = [wall(model.fit, X[:15_000], y[:15_000])[1] for model in models]

@@ -54,4 +54,5 @@ def clean_error(predict: Callable[[np.ndarray], np.ndarray], n_inputs: int) -> f
 def load_kernels() -> None:
     X, y = noisy_rows(60, 8)
     RBFRegressor(max_units=2).fit(X, y).predict(X)
+    RBFRegressor(max_units=12).fit(*noisy_rows(3000, 8))  # Many rows are annealed.
     RBFClassifier(max_units=2).fit(X, y > np.median(y))

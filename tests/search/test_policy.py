@@ -15,7 +15,8 @@ from rbfront.tuning.samples import Samples
 
 GROWN = (Spent(1.0, 0.0, 5e7),) * 2
 HINTS = Hints(np.ones(3, bool), np.zeros(3), np.ones(1, bool), np.zeros(1))
-LONG = {"rows": 5000, "hints": HINTS}
+LONG = {"rows": 1800, "hints": HINTS}
+ANNEALED = LONG | {"rows": 5000}
 FLAT = dict.fromkeys(range(9), 0.5)
 THINNED = FLAT | dict.fromkeys((10, 12, 16, 20, 25), 0.5)
 FALLING = {size: 0.5 * 0.9**size for size in range(9)}
@@ -122,6 +123,19 @@ def test_on_many_rows_the_size_doubles_while_that_pays():
     assert not plan(THINNED | {32: 0.4, 64: 0.4}, **LONG).stride
     for other in ({"rows": 400}, {"hints": None}, {"dense": 0.005}, {"off": "stride"}):
         assert not plan(FLAT, **LONG | other).stride
+
+
+def test_annealed_strides_go_on_while_they_gain_a_little_and_are_thinned_once():
+    assert plan(FLAT, **ANNEALED).anneals
+    assert plan(FLAT | {32: 0.49}, **ANNEALED).stride == 64
+    assert plan(FLAT | {32: 0.499}, **ANNEALED).thin == 32
+    for other in ({"rows": 1800}, {"classes": True}, {"off": "anneal"}):
+        assert not plan(FLAT, **ANNEALED | other).anneals
+
+
+def test_a_steep_front_grows_greedily_to_half_the_first_stride():
+    assert plan(FALLING, **ANNEALED).sizes[-1] == 12
+    assert plan(FALLING | {10: 0.2, 12: 0.19, 16: 0.18}, **ANNEALED).stride == 32
 
 
 def test_beside_a_teacher_strides_go_on_only_if_the_first_beats_it():

@@ -38,6 +38,28 @@ def test_descent_ends_where_scipys_least_squares_does(method, log_loss, priors, 
         assert_allclose(part, expected, atol=1e-4)  # A value fixes its point to half the digits.
 
 
+@pytest.mark.parametrize("n_rows", [100, 1000], ids=["one batch", "ragged batches"])
+def test_annealing_ends_near_the_least_of_the_whole_objective(n_rows):
+    samples, centers, radii = two_hills(n_rows), CENTERS + 0.5, np.full((2, 2), 1.5)
+    priors = 5.0, PENALTY.times(100)  # So strong that a batch's wrong share of them would show
+    fit = Fit(samples, centers, radii, None, *priors)
+    before = fit.value
+    fit.anneal(1500, 0.05, Clock(np.inf))
+
+    def parts(x):
+        return x[:4].reshape(2, 2), np.exp(x[4:8].reshape(2, 2)), x[8:].reshape(5, 2)
+
+    start = np.concatenate([centers.ravel(), np.log(radii).ravel(), np.zeros(10)])
+    least = 2 * least_squares(lambda x: squares(samples, *parts(x), *priors), start).cost
+    assert before > 1.2 * least and fit.value == pytest.approx(least, rel=2e-3)
+
+
+def test_annealing_that_is_cut_short_leaves_the_network_as_it_was():
+    fit = Fit(two_hills(), CENTERS + 0.2, np.ones((2, 1)))
+    fit.anneal(100, 0.1, Clock(0))
+    assert_array_equal(fit.centers, CENTERS + 0.2)
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_descent_does_not_move_once_the_clock_has_expired(method):
     fit = Fit(two_hills(), CENTERS + 0.2, np.ones((2, 1)))
