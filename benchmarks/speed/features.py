@@ -85,7 +85,9 @@ def forecasts(folder: str, n_rows: int) -> Iterator[Row]:
     load = 50 + 10 * np.sin(hours * np.pi / 12) + rng.normal(0, 0.3, n_rows).cumsum() / 10
     series = pd.Series(load + rng.normal(size=n_rows), name="load")
     series.to_csv(Path(folder, "series.csv"), index=False)
-    seconds = wall(lambda: RBFForecaster(random_state=0).fit(series).forecast_interval(24))[1]
+    seconds = wall(
+        lambda: RBFForecaster(RBFRegressor(random_state=0)).fit(series).forecast_interval(24)
+    )[1]
     yield row(f"{n_rows:,} rows, a forecast with intervals, Python: seconds", seconds)
     flags = "--steps", "24", "--interval", "0.9", "--seed", "0", "--jobs", "1"
     seconds = command(folder, "forecast", "series.csv", *flags)
