@@ -9,6 +9,8 @@ import numpy as np
 from rbfront.network.transforms import Linear, Transform
 from rbfront.network.warps import Spline
 
+_CACHED_TERMS = 100_000  # So many of the splines' stay in the processor's cache.
+
 
 def frozen(values: Any) -> np.ndarray:
     """A private, read-only copy, so that no holder of a value can change it for another."""
@@ -95,7 +97,12 @@ class Coordinates:
         bent = self.bent(inputs)
         if not self.splines.size:
             return bent
-        return bent + (self.splines[:, None] @ Spline.basis(bent, self.splines.shape[1]))[:, 0]
+        warped = np.empty(bent.shape)
+        step = max(_CACHED_TERMS // self.splines.size, 64)
+        for rows in (slice(start, start + step) for start in range(0, bent.shape[1], step)):
+            terms = Spline.basis(bent[:, rows], self.splines.shape[1])
+            warped[:, rows] = bent[:, rows] + (self.splines[:, None] @ terms)[:, 0]
+        return warped
 
     def mapped(self, warped: np.ndarray) -> np.ndarray:
         return self.matrix @ warped if self.matrix.size else warped

@@ -89,6 +89,8 @@ class Archive:
 
     def _samples_for(self, size: int, loss: float, coordinates: Coordinates, rows: int) -> Samples:
         lesson, rows = self._lesson, rows or rows_for(self.samples, size)
+        if self.plan.anneals and rows < self.samples.n_rows:  # Then sizes share spline terms.
+            rows = 2 ** round(math.log2(rows))
         trust = self._trusts.setdefault(size, lesson.trust(loss)) if lesson else 0.0
         if (
             key := (rows, trust, coordinates.read, coordinates.bends, coordinates.unwarps)

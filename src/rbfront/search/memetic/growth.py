@@ -74,9 +74,9 @@ def extend(archive: Archive) -> None:
 
 def stride(archive: Archive) -> None:
     """Reach a much larger size at once, which crosses the plateaus that stop greedy growth."""
-    size, reached = archive.plan.stride, max(archive.elites)
+    size = archive.plan.stride
     if not archive.clock.expired:
-        large = reached > archive.policy.first_sizes
+        large = size > archive.policy.first_stride
         # A thinned network has been tuned for longer than the one that it came from.
         best = archive.elites[min(archive.elites, key=archive.losses.__getitem__)]
         child = archive.resized(best, size) if large else _scattered(archive, size)
