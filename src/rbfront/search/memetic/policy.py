@@ -124,9 +124,9 @@ class Policy:
         top = min(size for size in seen.front if size >= min(least, seen.reached))
         if gaps := {size for size in gaps if size < top}:
             return replace(plan, sizes=tuple(sorted({*plan.sizes, *gaps})), thin=top)
-        # Breeding a large network gains less than tuning it did, for many times the work.
+        # Breeding a large or an annealed network gains little, for many times the work.
         small = tuple(size for size in plan.sizes if (2 if steep else 4) * size <= first)
-        if seen.focus in small and not plan.taught:
+        if seen.focus in small and not plan.taught and (steep or not plan.anneals):
             return self.closing(seen, replace(plan, sizes=small))
         return replace(plan, last=True)
 
