@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from rbfront.training.knowledge.covariance import JointCovariance, Slopes
+from rbfront.training.knowledge.covariance import JointCovariance, KnownSlopes
 from rbfront.training.knowledge.likelihood import JointEvaluation, JointLikelihood
 from rbfront.tuning.dense.likelihood import Covariance
 from rbfront.tuning.samples import Samples
@@ -13,7 +13,7 @@ RUNS, INPUTS = 7, 3
 
 def some_slopes(rng):
     runs, columns = np.nonzero(rng.random((RUNS, INPUTS)) < 0.7)
-    return Slopes(runs, columns, np.eye(INPUTS)[columns], rng.normal(size=len(runs)))
+    return KnownSlopes(runs, columns, np.eye(INPUTS)[columns], rng.normal(size=len(runs)))
 
 
 @given(st.integers(0, 10**6), st.floats(0, 3))

@@ -21,7 +21,7 @@ from rbfront.tuning.dense.likelihood import Covariance
 _STEP = 1e-30  # A complex step gives a derivative with no loss of digits.
 
 
-class Slopes(NamedTuple):
+class KnownSlopes(NamedTuple):
     """Known derivatives of one scaled target, each along a unit vector of the scaled inputs."""
 
     runs: np.ndarray  # (derivatives,)
@@ -29,14 +29,14 @@ class Slopes(NamedTuple):
     directions: np.ndarray  # (derivatives, inputs)
     values: np.ndarray
 
-    def take(self, kept: np.ndarray) -> "Slopes":
-        return Slopes(*(part[kept] for part in self))
+    def take(self, kept: np.ndarray) -> "KnownSlopes":
+        return KnownSlopes(*(part[kept] for part in self))
 
 
 class JointCovariance:
     """Of the observations at (runs, inputs) warped `places`, without their noise."""
 
-    def __init__(self, places: np.ndarray, slopes: Slopes, of: Covariance, bias: bool) -> None:
+    def __init__(self, places: np.ndarray, slopes: KnownSlopes, of: Covariance, bias: bool) -> None:
         self._w, self._runs, self._directions = places, slopes.runs, slopes.directions
         self._of, self._bias, self._A = of, float(bias), of.metric.T @ of.metric
         self._u = u = places @ self._A

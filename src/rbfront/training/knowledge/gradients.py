@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rbfront.network.coordinates import Coordinates
-from rbfront.training.knowledge.covariance import Slopes
+from rbfront.training.knowledge.covariance import KnownSlopes
 from rbfront.training.knowledge.likelihood import JointEvaluation, JointLikelihood
 from rbfront.training.knowledge.teacher import Teacher, beats_values, from_values
 from rbfront.tuning.clock import Clock
@@ -26,7 +26,7 @@ _STEP = 1e-4
 
 
 def with_gradients(
-    samples: Samples, slopes: Slopes, hints: Hints, clock: Clock
+    samples: Samples, slopes: KnownSlopes, hints: Hints, clock: Clock
 ) -> tuple[Teacher | None, set[int]]:
     """The teacher, if derivatives help, and the columns whose derivatives are not believed."""
     given, believed = set(slopes.columns.tolist()), slopes
@@ -47,7 +47,7 @@ def with_gradients(
     return None, given
 
 
-def _contradicted(teacher: Teacher, samples: Samples, slopes: Slopes) -> list[int]:
+def _contradicted(teacher: Teacher, samples: Samples, slopes: KnownSlopes) -> list[int]:
     """The column, or all columns, whose effect the values want with another sign or size.
 
     Derivatives outnumber the values, so a fit follows even wrong ones, and takes the values for
@@ -69,7 +69,7 @@ def _contradicted(teacher: Teacher, samples: Samples, slopes: Slopes) -> list[in
     return [columns[worst - 1]] if worst else columns
 
 
-def _noise(teacher: Teacher, samples: Samples, slopes: Slopes) -> set[int]:
+def _noise(teacher: Teacher, samples: Samples, slopes: KnownSlopes) -> set[int]:
     """The columns whose derivatives a good teacher misses widely, as it takes them for noise."""
     at, step = samples.inputs[:, slopes.runs], _STEP * slopes.directions.T
     expected = (teacher.outputs(at + step) - teacher.outputs(at - step))[0] / (2 * _STEP)
@@ -85,7 +85,7 @@ def _noise(teacher: Teacher, samples: Samples, slopes: Slopes) -> set[int]:
 class SlopeLearner(Learner):
     """The dense network's stages, under the likelihood of values and derivatives."""
 
-    def __init__(self, samples: Samples, slopes: Slopes, hints: Hints, clock: Clock) -> None:
+    def __init__(self, samples: Samples, slopes: KnownSlopes, hints: Hints, clock: Clock) -> None:
         super().__init__(samples, hints, clock)
         self._fixed = Coordinates(unwarps=hints.unwarps)
         if hints.unwarps:

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import cho_solve, lapack, solve_triangular
 
-from rbfront.training.knowledge.covariance import JointCovariance, Slopes
+from rbfront.training.knowledge.covariance import JointCovariance, KnownSlopes
 from rbfront.tuning.dense.bending import Bender, Bent
 from rbfront.tuning.dense.likelihood import ROUNDING, Covariance, Likelihood, Values
 from rbfront.tuning.samples import Samples
@@ -21,7 +21,7 @@ class JointLikelihood(Likelihood):
         samples: Samples,
         n_runs: int,
         free_targets: np.ndarray,
-        slopes: Slopes,
+        slopes: KnownSlopes,
         read: np.ndarray,
     ) -> None:
         """Of the first runs, and `slopes` at those. Only the inputs that are `read` count."""

@@ -12,7 +12,7 @@ from rbfront.data.dataset import Dataset
 from rbfront.network.features import encode
 from rbfront.search.base import Problem
 from rbfront.training.arrangement import row_hashes
-from rbfront.training.knowledge.covariance import Slopes
+from rbfront.training.knowledge.covariance import KnownSlopes
 from rbfront.training.knowledge.fidelities import with_cheaper
 from rbfront.training.knowledge.gradients import with_gradients
 from rbfront.training.knowledge.points import points_around
@@ -96,7 +96,7 @@ class Knowledge:
             unwarps=hints.unwarps[own],
         )
 
-    def _slopes(self, rows: np.ndarray, target: int) -> Slopes:
+    def _slopes(self, rows: np.ndarray, target: int) -> KnownSlopes:
         assert self._data.gradients is not None
         raw, features = self._raw[rows], self._scaler.features
         known = self._data.gradients[self._rows[rows], target] / self._scaler.scale[target]
@@ -106,7 +106,7 @@ class Knowledge:
                 rates[:, feature.column, k] = feature.slope(raw[:, feature.column])
         lengths = np.hypot.reduce(rates, axis=2)
         at = runs, columns = np.nonzero(~np.isnan(known) & (lengths > 0))
-        return Slopes(runs, columns, rates[at] / lengths[at][:, None], known[at] / lengths[at])
+        return KnownSlopes(runs, columns, rates[at] / lengths[at][:, None], known[at] / lengths[at])
 
     def _usable(self, run: Run) -> list[np.ndarray]:
         """For each lower level, the shuffled rows that give no held-out run away."""
