@@ -16,7 +16,7 @@ from rbfront.tuning.losses.base import Loss
 from rbfront.tuning.losses.squared_error import SquaredError
 from rbfront.tuning.samples import Samples, Trend, tempered
 
-# KnownSlopes cost the cube of their number, and past this are worth it only if the rows fix them.
+# Slopes cost the cube of their number, and past this are worth it only if the rows fix them.
 _WIDE = 256
 
 
