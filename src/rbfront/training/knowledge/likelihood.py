@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import cho_solve, lapack, solve_triangular
 
-from rbfront.training.knowledge.covariance import JointCovariance, Slopes
+from rbfront.training.knowledge.covariance import JointCovariance, KnownSlopes
 from rbfront.tuning.dense.bending import Bender, Bent
 from rbfront.tuning.dense.likelihood import ROUNDING, Covariance, Likelihood, Values
 from rbfront.tuning.samples import Samples
@@ -21,7 +21,7 @@ class JointLikelihood(Likelihood):
         samples: Samples,
         n_runs: int,
         free_targets: np.ndarray,
-        slopes: Slopes,
+        slopes: KnownSlopes,
         read: np.ndarray,
     ) -> None:
         """Of the first runs, and `slopes` at those. Only the inputs that are `read` count."""
@@ -34,6 +34,8 @@ class JointLikelihood(Likelihood):
 
 class JointEvaluation:
     """What `Evaluation` is to values alone."""
+
+    noise = 0.0  # Runs that come with derivatives are nearly exact, so no descent is hurried.
 
     def __init__(self, likelihood: JointLikelihood, values: Values) -> None:
         self.likelihood, self.values, self.covariance = likelihood, values, Covariance.of(values)
