@@ -18,7 +18,7 @@ _MOST_STEPS, _MOST_TRIALS = 40, 7
 _LONGEST_STEP, _LARGEST_VALUE = 3.0, 40.0  # Most values are logarithms.
 _TOLERANCE, _TOLERANCE_A_ROW = 0.1, 1e-3
 _SHORTENING = 0.1  # Damping alone would freeze the loose parameters to hold back the tight ones.
-_NOISY, _NOISY_HASTE = 0.003, 2.0  # The former is a variance.
+_NOISY, _NOISY_HASTE = 0.02, 2.0  # The former is a variance.
 _HOPE = 4  # A descent goes on while this many times the gain in sight would beat its rival.
 
 

@@ -18,7 +18,7 @@ from rbfront.tuning.hints import Hints
 from rbfront.tuning.samples import FEWEST_LEVELS, Samples
 
 GLANCED_ROWS = 448
-_BLOCK, _CLEAN_BLOCK = 168, 340  # Rows. Exact data loses more by being cut.
+_NOISY_BLOCK, _BLOCK, _CLEAN_BLOCK = 168, 224, 340  # Rows. Exact data loses more by being cut.
 _MOST_ROWS, _MOST_CELLS = 2048, 65_536
 _CLEAN, _SMOOTH = 0.003, 0.05  # Leave-one-out losses
 _WORTH = 4.0  # What a stage must gain, as Laplace's evidence is rough and simple is better
@@ -73,7 +73,11 @@ class Learner:
         d, n_rows = len(likelihood.read), samples.n_rows
         if likelihood.rows.shape != (1, n_rows):
             size = _CLEAN_BLOCK if glance.left_out_loss < _CLEAN else _BLOCK
-            n_rows = min(max(min(_MOST_ROWS * _BLOCK // size, _MOST_CELLS // d), 4 * size), n_rows)
+            size = _NOISY_BLOCK if glance.left_out_loss > _SMOOTH else size
+            n_rows = min(
+                max(min(_MOST_ROWS * _BLOCK // size, _MOST_ROWS, _MOST_CELLS // d), 4 * size),
+                n_rows,
+            )
             points = glance.evaluation.covariance.metric @ glance.bends.bent(
                 samples.inputs[:, :n_rows]
             )
