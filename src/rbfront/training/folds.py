@@ -89,11 +89,11 @@ def _automatic(n_rows: int, seconds: float) -> tuple[int, int]:
     """Parts to cut the rows into, and how many of them to hold out in turn.
 
     The latter is odd, so that with the all-rows run the tasks share out evenly among cores.
-    Fewer serve when they still hold out 300 rows, or when there is little time.
+    Fewer serve when they still hold out 500 rows, or when there is little time.
     """
     if n_rows >= 5_000 or (n_rows >= 200 and seconds < max(1.0, n_rows / 2000)):
         return 7 if n_rows >= 1_000 else 5, 1
-    return (6, 3) if n_rows >= 600 or (n_rows >= 200 and seconds < 3) else (5, 5)
+    return (6, 3) if n_rows >= 1_000 or (n_rows >= 200 and seconds < 3) else (5, 5)
 
 
 def _in_time_order(times: np.ndarray, n_folds: int) -> list[Fold]:

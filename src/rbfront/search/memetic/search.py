@@ -93,7 +93,7 @@ class Memetic(Search[Memory, Plan]):
         archive = Archive(policy, problem, state, round, loan)
         if starting:
             growth.refit(archive)
-        if plan.clean or plan.breeding or (plan.last and self.islands > 1):
+        if plan.clean or plan.breeding or (plan.last and (plan.taught or self.islands > 1)):
             breeding.welcome(archive, round.immigrants if policy.welcome_immigrants else ())
         if plan.stride:
             growth.stride(archive)
