@@ -76,7 +76,8 @@ def equal_parameters(name: str, data: Path, seeds: range) -> Row:
         front = model.fit(problem.X_train, problem.y_train).front_.to_frame().set_index("n_units")
         fitted = np.array([member.network.core.n_params for member in model.front_])
         for size in sizes:
-            within = front[fitted <= size * (problem.X_train.shape[1] + 2)]
+            # Under a budget that not even the trend fits in, it stands for the front, and loses.
+            within = front[fitted <= max(size * (problem.X_train.shape[1] + 2), fitted.min())]
             chosen = model.select(n_units=within["validation_error"].idxmin())
             errors.append((size, measure(problem.y_test, chosen.predict(problem.X_test))))
     means = pd.DataFrame(errors).groupby(0)[1].mean()

@@ -18,7 +18,7 @@ _MOST_STEPS, _MOST_TRIALS = 40, 7
 _LONGEST_STEP, _LARGEST_VALUE = 3.0, 40.0  # Most values are logarithms.
 _TOLERANCE, _TOLERANCE_A_ROW = 0.1, 1e-3
 _SHORTENING = 0.1  # Damping alone would freeze the loose parameters to hold back the tight ones.
-_NOISY, _NOISY_HASTE = 0.02, 2.0  # The former is a variance.
+_NOISY, _FEW_ROWS, _NOISY_HASTE = 0.02, 300, 2.0  # The first is a variance.
 _HOPE = 4  # A descent goes on while this many times the gain in sight would beat its rival.
 
 
@@ -137,7 +137,8 @@ def descend(
         occam = np.log(abs(factors.diagonal()) / precisions).sum()
         in_sight = min(gradient @ newton / 2, 4 * max(gains[-2:]))
         # On exact rows a descent may creep for a while and then plunge. Noise leaves no such gains.
-        haste = _NOISY_HASTE if here.noise > _NOISY else 1.0
+        noisy = here.noise > _NOISY and likelihood.rows.size > _FEW_ROWS
+        haste = _NOISY_HASTE if noisy else 1.0
         # Until the spreads have settled, the charge for the parameters may yet fall.
         at_best = value + occam * (0.7 if step < 3 else 1) - _HOPE / haste * in_sight
         settled = in_sight < haste**2 * tolerance
