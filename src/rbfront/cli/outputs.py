@@ -59,10 +59,14 @@ def check_output(
             raise ValueError(f"Cannot write {path}: {error.strerror}.") from None
 
 
-def check_csv_output(path: Path | None, others: Mapping[str, Path | None]) -> None:
+def check_csv_output(
+    path: Path | None, others: Mapping[str, Path | None], option: str = "-o"
+) -> None:
     if path is not None and path.suffix.lower() in _NOT_CSV:
-        raise ValueError(f"The output is CSV, not {path.suffix}. Give -o a name that ends in .csv.")
-    check_output(path, "table", others)
+        raise ValueError(
+            f"The output is CSV, not {path.suffix}. Give {option} a name that ends in .csv."
+        )
+    check_output(path, "table", others, option)
 
 
 def _is_of_kind(path: Path, kind: str) -> bool:

@@ -18,6 +18,7 @@ from rbfront.cli.summary import listed
 from rbfront.cli.tables import assign_roles, open_table, refuse_rows
 from rbfront.cli.terminal import counted, say
 from rbfront.data.spelling import GAPS, is_number
+from rbfront.design.history import without_codes
 from rbfront.design.space import RowError, Space
 from rbfront.design.suggesting import suggest
 from rbfront.files import Table
@@ -61,7 +62,7 @@ def suggest_runs(
         random_state=study.seed,
     )
     if table:
-        _say_standing(table, sheet.target, study.goal, outcomes, pending)
+        _say_standing(table, X.index, sheet.target, study.goal, outcomes, pending)
     assert isinstance(rows, pd.DataFrame)
     if not append:
         write_results(rows.reindex(columns=sheet.columns), output)
@@ -73,17 +74,14 @@ def suggest_runs(
 
 
 def _open_runs(path: Path, reading: TableOptions, append: bool) -> Table | None:
-    """None if there are no runs yet."""
+    """None if there is not even a header yet."""
     if path != STANDARD_STREAM and not path.exists():
         if append:
+            check_csv_output(path, {}, "RUNS")
             return None
         raise ValueError(f"There is no file {path}. To start it with a first design, add --append.")
-    try:
-        return open_table(path, reading)
-    except ValueError as error:
-        if str(error).endswith((": it is empty.", ": it has no rows of data.")):
-            return None
-        raise
+    table = open_table(path, reading, may_be_empty=True)
+    return table if len(table) or table.has_header else None
 
 
 def _sheet(table: Table | None, study: StudyOptions) -> RunSheet:
@@ -120,29 +118,31 @@ def _read_runs(table: Table, sheet: RunSheet) -> tuple[pd.DataFrame, np.ndarray,
     """The inputs, the target beside each condition's excess, and which rows are pending."""
     labels = {name: given for name, given in sheet.bounds.items() if isinstance(given, list)}
     X = table.frame(sheet.bounds, text=labels, numbers=sheet.bounds.keys() - labels.keys())
-    try:
-        Space(sheet.bounds).points(X, "X")
-    except RowError as error:
-        refuse_rows(table, str(error.column), X.index == error.row, error.problem)
     outcomes, waiting = [], []
     for column, sign, level in [Condition(sheet.target, 1.0, 0.0), *sheet.conditions]:
         numbers, empty = _results(table, column)
         outcomes.append(sign * (numbers - level))
         waiting.append(empty)
     failed = (~np.isfinite(outcomes) & ~np.array(waiting)).any(axis=0)
-    return X, np.transpose(outcomes), np.any(waiting, axis=0) & ~failed
+    # Rows that are only numbered ahead, or hold only a note, are no runs.
+    runs = X.notna().any(axis=1).to_numpy() | ~np.all(waiting, axis=0)
+    try:
+        Space(sheet.bounds).points(X[runs], "X")
+    except RowError as error:
+        refuse_rows(table, str(error.column), X.index == X.index[runs][error.row], error.problem)
+    return X[runs], np.transpose(outcomes)[runs], (np.any(waiting, axis=0) & ~failed)[runs]
 
 
 def _say_standing(
-    table: Table, target: str, goal: str, outcomes: np.ndarray, pending: np.ndarray
+    table: Table, rows: pd.Index, target: str, goal: str, outcomes: np.ndarray, pending: np.ndarray
 ) -> None:
     done = np.isfinite(outcomes).all(axis=1)
     counts = f"{done.sum()} done, {np.sum(~done & ~pending)} failed, {pending.sum()} pending"
-    say(f"{counted(len(table), 'run')}: {counts}.")
+    say(f"{counted(len(rows), 'run')}: {counts}.")
     if goal != "explore" and done.any():
         feasible, y = done & (outcomes[:, 1:] <= 0).all(axis=1), outcomes[:, 0]
         best = int(np.where(feasible, -y if goal == "maximize" else y, np.inf).argmin())
-        found = f"Best so far: {target} {y[best]:.6g}, at {table.place(best)}."
+        found = f"Best so far: {target} {y[best]:.6g}, at {table.place(rows[best])}."
         say(found if feasible.any() else "No run meets the constraints yet.")
 
 
@@ -159,4 +159,4 @@ def _results(table: Table, name: str) -> tuple[np.ndarray, np.ndarray]:
             "a result is a number, or empty while the run is pending, or the word failed.",
         )
     numbers = table.frame([name], numbers=[name], gaps=set(written[is_word]))[name]
-    return numbers.to_numpy(float), pending.to_numpy(bool)
+    return without_codes(numbers.to_numpy(float), repr(name)), pending.to_numpy(bool)

@@ -10,8 +10,8 @@ from rbfront.cli.options import TableOptions
 from rbfront.files import Table, read_table
 
 
-def open_table(data: Path, options: TableOptions) -> Table:
-    given = dict(vars(options))
+def open_table(data: Path, options: TableOptions, may_be_empty: bool = False) -> Table:
+    given = vars(options) | {"may_be_empty": may_be_empty}
     return read_table(data, text_columns=given.pop("text") or (), **given)
 
 

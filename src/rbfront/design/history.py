@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rbfront.data.tables import as_pandas, check_order
+from rbfront.data.tables import as_pandas, check_order, warn
 from rbfront.design.space import Space
+from rbfront.training.outliers.codes import Certainty, codes_in, is_nines
+
+_LEAST_CODE = 999  # Among a few runs, 99 may well be the best so far.
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +58,15 @@ class RunHistory:
 
     def take(self, rows: np.ndarray) -> "RunHistory":
         return RunHistory(self.points[rows], self.values[rows], self.constraints[rows])
+
+
+def without_codes(results: np.ndarray, label: str) -> np.ndarray:
+    """NaN for a number such as -999. No other is doubted, as an optimum may lie far out too."""
+    for code, _, _ in codes_in(results[np.isfinite(results)], Certainty.PLAIN):
+        if is_nines(code) and abs(code) >= _LEAST_CODE:
+            warn(f"{code:g} in {label} looks like a code, so such runs count as failed.")
+            results = np.where(results == code, np.nan, results)
+    return results
 
 
 def _outcomes(given: Any, label: str, n_runs: int) -> np.ndarray:

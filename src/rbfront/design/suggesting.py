@@ -10,7 +10,7 @@ import pandas as pd
 from rbfront.data.tables import FrameOrArray, as_pandas, warn
 from rbfront.design.exploring import MOST_EXPLORED, informative
 from rbfront.design.filling import first_design, in_gaps
-from rbfront.design.history import RunHistory
+from rbfront.design.history import RunHistory, without_codes
 from rbfront.design.improving import Improver, fewest_runs
 from rbfront.design.space import Space
 from rbfront.errors import ParameterError
@@ -39,7 +39,7 @@ def suggest(
         The inputs of the finished runs, in any order. They may lie outside `bounds`. With no
         rows, the result is a first design.
     y : array of shape (runs,), or None
-        Their values, exact or noisy. NaN or infinity marks a run that failed.
+        Their values, exact or noisy. NaN, infinity or a code such as -999 marks a run that failed.
     bounds : list, or dict by name
         For each input, `(low, high)`, perhaps followed by "log", "int" or both, or a list of
         choices. Two numbers are always a range, so give those two choices as a set.
@@ -67,6 +67,7 @@ def suggest(
     X = None if X is None else as_pandas(X)
     space = Space(bounds, list(X) if isinstance(X, pd.DataFrame) and X.shape[1] else None)
     runs = RunHistory.of(space, X, y, constraints)
+    runs = replace(runs, values=without_codes(runs.values, "y"))
     if goal == "maximize":
         runs = replace(runs, values=-runs.values)
     waiting, rng = space.points(pending, "pending"), generator(random_state)

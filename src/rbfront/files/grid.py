@@ -8,7 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from rbfront.files.columns import DecimalMark
-from rbfront.files.layout import HEAD_RECORDS, TableLayout, extent, is_value, is_word
+from rbfront.files.layout import HEAD_RECORDS, NoRowsError, TableLayout, extent, is_value, is_word
 
 FAR = 20  # So many empty rows or columns part a stray cell from a table.
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
@@ -76,7 +76,7 @@ def data_rows(grid: Grid) -> np.ndarray:
 
     rows = np.flatnonzero(keep)
     if len(rows) == 0:
-        raise ValueError("it has no rows of data.")
+        raise NoRowsError(grid.layout)
     _refuse_totals(grid, rows)
     return rows
 

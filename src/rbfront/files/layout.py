@@ -31,6 +31,12 @@ class TableLayout:
     has_index: bool = False
 
 
+class NoRowsError(ValueError):
+    def __init__(self, layout: TableLayout | None = None, problem: str = "has no rows of data"):
+        super().__init__(f"it {problem}.")
+        self.header = layout.header if layout else None
+
+
 def extent(cells: list[str]) -> int:
     """Count the cells up to the last that is filled."""
     return next((len(cells) - i for i, cell in enumerate(reversed(cells)) if cell.strip()), 0)
@@ -61,7 +67,7 @@ def find_layout(
         index: [cell.strip() for cell in cells] for index, cells in enumerate(head) if extent(cells)
     }
     if not records:
-        raise ValueError("it is empty.")
+        raise NoRowsError(problem="is empty")
     if aligned:
         records = _without_prose(records)
     rows = list(records.values())
@@ -86,7 +92,7 @@ def find_layout(
     if top is None:
         top = min([*above, first_data])
     if top not in records:
-        raise ValueError("it has no rows of data.")
+        raise NoRowsError
     if header is None:
         header = _is_header(records[top], sample, columns)
     if not header:

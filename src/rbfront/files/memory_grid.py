@@ -10,7 +10,7 @@ import pandas as pd
 
 from rbfront.files.columns import DecimalMark
 from rbfront.files.grid import is_text
-from rbfront.files.layout import TableLayout
+from rbfront.files.layout import NoRowsError, TableLayout
 
 _BLOCK_ROWS = 4096
 
@@ -33,6 +33,11 @@ class MemoryGrid:
             yield from map(list, zip(*(_spelled(c[block]) for c in self.columns), strict=True))
 
 
+def header_alone(header: list[str] | None) -> MemoryGrid:
+    none, columns = np.zeros(0, int), [np.zeros(0) for _ in header or ()]
+    return MemoryGrid(TableLayout(0, header), DecimalMark.of((), None), none, columns, none)
+
+
 def read_parquet(stream: IO[bytes], decimal: str | None) -> tuple[MemoryGrid, list[int]]:
     """Return the grid, and the columns that the file declares to be categories."""
     try:
@@ -42,7 +47,7 @@ def read_parquet(stream: IO[bytes], decimal: str | None) -> tuple[MemoryGrid, li
     except Exception as error:  # A damaged file fails in Arrow, in its JSON or in pandas.
         raise ValueError(f"it is no Parquet file that can be read ({error}).") from None
     if frame.empty:
-        raise ValueError("it has no rows of data.")
+        raise NoRowsError
     if any(frame.index.names) or isinstance(frame.index, pd.DatetimeIndex):
         frame = frame.reset_index(allow_duplicates=True)
     grid = MemoryGrid(

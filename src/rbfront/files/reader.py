@@ -10,7 +10,8 @@ from typing import IO
 
 from rbfront.files.formats import HEAD_BYTES, PARQUET, WORKBOOK, format_of
 from rbfront.files.grid import Grid
-from rbfront.files.memory_grid import read_parquet
+from rbfront.files.layout import NoRowsError
+from rbfront.files.memory_grid import header_alone, read_parquet
 from rbfront.files.separators import named_separator
 from rbfront.files.table import Table
 from rbfront.files.text_files import TextGrid
@@ -27,10 +28,11 @@ def read_table(
     decimal: str | None = None,
     text_columns: Iterable[str] = (),
     date_format: str | None = None,
+    may_be_empty: bool = False,
 ) -> Table:
     """Read delimited text, a workbook or Parquet, from a path or from "-" for standard input.
 
-    Each argument is the command-line option of its name (`text_columns` is --text), and None
+    Each setting is the command-line option of its name (`text_columns` is --text), and None
     leaves the matter to the file. Every fault is a ValueError or OSError with one plain message.
     """
     if decimal not in (None, ".", ","):
@@ -64,6 +66,8 @@ def read_table(
             "such as cp1252 or utf-16, or save the table as UTF-8 CSV."
         ) from None
     except ValueError as error:
+        if may_be_empty and isinstance(error, NoRowsError):
+            return Table(name, header_alone(error.header), date_format)
         raise ValueError(f"Cannot read {name}: {error}") from None
     except OSError as error:
         raise type(error)(f"Cannot read {name}: {error.strerror or error}.") from None

@@ -17,7 +17,14 @@ import pandas as pd
 from rbfront.data.spelling import GAP_SPELLINGS, is_gap, is_number
 from rbfront.files.columns import DecimalMark
 from rbfront.files.grid import blank, data_columns, data_rows, is_text
-from rbfront.files.layout import HEAD_RECORDS, extent, find_layout, is_word, usual_width
+from rbfront.files.layout import (
+    HEAD_RECORDS,
+    NoRowsError,
+    extent,
+    find_layout,
+    is_word,
+    usual_width,
+)
 from rbfront.files.separators import WHITESPACE, find_separator, split
 
 MOST_COLUMNS = 110_000  # The widest field, its inputs, and some to ignore
@@ -83,7 +90,7 @@ class TextGrid:
         self._skip = numbered[self.layout.start - 1][1] if self.layout.start else 0
         body = [cells for cells in head[self.layout.start :] if extent(cells)]
         if not body and len(head) < n_head:
-            raise ValueError("it has no rows of data.")
+            raise NoRowsError(self.layout)
         self.decimal = DecimalMark.of(chain.from_iterable(body), decimal, self._separator)
 
         names = self.layout.header or []

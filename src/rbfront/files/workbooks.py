@@ -18,7 +18,14 @@ from python_calamine import (
 from rbfront.data.spelling import first_proven_mark, is_number
 from rbfront.files.columns import DecimalMark
 from rbfront.files.grid import data_rows
-from rbfront.files.layout import HEAD_RECORDS, count_values, find_layout, is_units, n_filled
+from rbfront.files.layout import (
+    HEAD_RECORDS,
+    NoRowsError,
+    count_values,
+    find_layout,
+    is_units,
+    n_filled,
+)
 from rbfront.files.memory_grid import MemoryGrid, spell
 from rbfront.files.xlsx import mended
 
@@ -38,7 +45,7 @@ def read_workbook(
     layout = find_layout(_spelled(list(rows.values())[:HEAD_RECORDS]), header)
     rows = dict(list(rows.items())[layout.start :])
     if not rows:
-        raise ValueError("it has no rows of data.")
+        raise NoRowsError(layout)
     _fill_across(rows, merged)
     body = list(rows.values())
     texts = (cell for cells in body[:HEAD_RECORDS] for cell in cells if type(cell) is str)
@@ -85,7 +92,7 @@ def _choose_sheet(stream: IO[bytes], wanted: str | None) -> Any:
 def _only_table(sheets: list[Any]) -> Any:
     """Return the longest sheet, if the others are mere notes or lists of words."""
     if not sheets:
-        raise ValueError("it is empty.")
+        raise NoRowsError(problem="is empty")
     heads = [
         _spelled(sheet.to_python(nrows=HEAD_RECORDS, preserve_errors=True)) for sheet in sheets
     ]

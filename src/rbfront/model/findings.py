@@ -39,7 +39,9 @@ def outliers_in_words(model: "Model") -> str:
     if not all(group.is_target for group in groups):
         sentences.append("An input's code counts as missing, in predictions too.")
     if any(group.is_target for group in groups):
-        sentences.append("A row with such a target is left out.")
+        in_field = "Such a cell counts as a gap, and the rest of its row is used."
+        alone = "A row with such a target is left out."
+        sentences.append(in_field if model.network.basis else alone)
     if math.isfinite(error := model.member.errors.get(WITH_OUTLIERS, math.nan)):
         unit = " standard deviations" * (not model.has_own_units)
         sentences.append(

@@ -19,7 +19,7 @@ def require_suitable_targets(data: Dataset, settings: Settings) -> None:
         raise ParameterError("$loss is for regression, and not for classes.", loss="worst")
     _refuse_gaps_beside_knowledge(data)
     for level in data.cheaper if settings.screens else ():
-        refuse_codes(level, "Drop such runs")
+        _refuse_codes(level)
 
 
 def wish_of_each_target(data: Dataset, settings: Settings) -> str | None:
@@ -41,8 +41,8 @@ def _refuse_gaps_beside_knowledge(data: Dataset) -> None:
             )
 
 
-def refuse_codes(data: Dataset, remedy: str) -> None:
-    """In targets that are not screened. One such cell would take over a basis or a teacher."""
+def _refuse_codes(data: Dataset) -> None:
+    """Cheap runs are not screened, and one such cell would take over their teacher."""
     for own in quantities(data.targets):
         cells = data.y[:, own]
         for code, _, _ in codes_in(cells.ravel(), Certainty.PLAIN):
@@ -50,6 +50,6 @@ def refuse_codes(data: Dataset, remedy: str) -> None:
             place = f"{data.targets[own[k]]!r} is {code:g} in {data.row_name(row)}"
             raise ParameterError(
                 f"The target {place.replace('$', '$$')}, which looks like a code for a missing "
-                f"value. {remedy}, or if they are real, pass $outliers.",
+                f"value. Drop such runs, or if they are real, pass $outliers.",
                 outliers="keep",
             )

@@ -42,11 +42,11 @@ def _certainty(value: float, others: np.ndarray, counts: np.ndarray) -> Certaint
     gap, width = abs(value - nearest), abs(nearest - float(others[-1 - n // 10]))
     lone_negative = value < 0 <= nearest
     repeats = counts[0] >= 2 * np.median(counts)  # A level of a design repeats as others do.
-    if value < 0 and _is_nines(value) and repeats and gap > width / 10:
+    if value < 0 and is_nines(value) and repeats and gap > width / 10:
         return Certainty.PLAIN
     if not value or not (gap > width or lone_negative):
         return Certainty.NONE
-    if _is_nines(value) and (lone_negative or gap > _FAR_FOR_NINES * width):
+    if is_nines(value) and (lone_negative or gap > _FAR_FOR_NINES * width):
         return Certainty.PLAIN
     is_atom = counts[0] > 2 and np.median(counts) == 1  # Measurements that vary freely do not tie.
     if n < _FEWEST_OTHERS or not (is_atom or _is_apart_in_decades(value, others)):
@@ -63,7 +63,7 @@ def _certainty(value: float, others: np.ndarray, counts: np.ndarray) -> Certaint
     return Certainty.STRONG if lone_negative else Certainty.SOME
 
 
-def _is_nines(value: float) -> bool:
+def is_nines(value: float) -> bool:
     return abs(value) >= 99 and bool(re.match(r"9\.9+0*e", f"{abs(value):.6e}"))
 
 

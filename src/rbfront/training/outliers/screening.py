@@ -6,12 +6,15 @@ without it.
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from rbfront.data.dataset import Dataset
+from rbfront.data.quantities import quantities, span_of
+from rbfront.data.targets import require_some_values
 from rbfront.model.findings import WITH_OUTLIERS, SetAside
 from rbfront.model.front import Front, Member
 from rbfront.network.features import encode
@@ -19,6 +22,7 @@ from rbfront.network.fences import Fence
 from rbfront.network.predictor import row_chunks
 from rbfront.training.declared import Declared
 from rbfront.training.outliers.codes import Certainty, codes_in
+from rbfront.training.outliers.fields import stray_cells
 from rbfront.training.outliers.left_out import left_out, predictability
 from rbfront.training.outliers.strays import strays
 from rbfront.training.scaler import scaled_weights
@@ -38,6 +42,7 @@ class Cells(NamedTuple):
     group: SetAside
     rows: np.ndarray  # Positions in the given data
     values: np.ndarray
+    places: np.ndarray | None = None  # Among a field's targets, where they leave gaps
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +58,10 @@ class Screening:
         declared = Declared.of(settings, data)
         fences = _fences(data)
         found = cls(data, fences, _coded_inputs(data, fences))
-        if data.classes is not None or settings.exact or data.is_field:
+        if data.classes is not None or settings.exact:
             return found
+        if data.is_field:
+            return replace(found, cells=(*found.cells, *_field_cells(data)))
         for find in (_coded_targets, _stray_targets):
             rows = np.random.default_rng(0).permutation(np.flatnonzero(~found.dropped))
             cells = find(data.fenced(fences), rows, declared, clock)
@@ -65,14 +72,26 @@ class Screening:
 
     @property
     def dropped(self) -> np.ndarray:
-        """A mask of the rows that lost a target."""
+        """A mask of the rows that lost a target, or all that they had of a field."""
+        if self.given.is_field:
+            return np.isnan(self._with_gaps.y).all(axis=1)
         mask = np.zeros(len(self.given), bool)
-        for group, rows, _ in self.cells:
-            mask[rows] |= group.is_target
+        for cells in self.cells:
+            mask[cells.rows] |= cells.group.is_target
         return mask
 
+    @cached_property
+    def _with_gaps(self) -> Dataset:
+        if not (lost := [cells for cells in self.cells if cells.places is not None]):
+            return self.given
+        y = self.given.y.copy()
+        for cells in lost:
+            y[cells.rows, cells.places] = np.nan
+        require_some_values(y, self.given.targets)
+        return replace(self.given, y=y)
+
     def cleaned(self) -> Dataset:
-        data = self.given.without(self.dropped).fenced(self.fences)
+        data = self._with_gaps.without(self.dropped).fenced(self.fences)
         if len(data) < len(self.given) and data.weights is not None:
             return replace(data, weights=scaled_weights(data.weights, 0.999))
         return data
@@ -81,13 +100,19 @@ class Screening:
         """One line a cell, in the order of the caller's rows."""
         rows = np.concatenate([np.zeros(0, int), *(cells.rows for cells in self.cells)])
         groups = [cells.group for cells in self.cells for _ in cells.rows]
+        names = [name for cells in self.cells for name in self._names(cells)]
         columns = {
             "row": self.given.row_labels(rows),
-            "column": pd.Series([group.column for group in groups], dtype=object),
+            "column": pd.Series(names, dtype=object),
             "value": np.concatenate([np.zeros(0), *(cells.values for cells in self.cells)]),
             "reason": pd.Series([group.reason for group in groups], dtype=object),
         }
         return pd.DataFrame(columns).iloc[np.argsort(rows, kind="stable")].reset_index(drop=True)
+
+    def _names(self, cells: Cells) -> list[str]:
+        if cells.places is None:
+            return [cells.group.column] * len(cells.rows)
+        return [self.given.targets[k] for k in cells.places]
 
     def applied_to(self, front: Front) -> Front:
         """Fence its networks, and add their errors over all rows. None saw the dropped ones."""
@@ -100,7 +125,7 @@ class Screening:
 
         def applied(member: Member) -> Member:
             network, errors = replace(member.network, fences=self.fences), member.errors
-            if len(rows):
+            if len(rows) and not data.is_field:
                 misses = np.nan_to_num(network.predict(raw).reshape(y.shape) - y)
                 misses /= network.scale if y.shape[1] > 1 else 1.0
                 shares = share * weights[rows, None] / weights[rows].sum() / y.shape[1]
@@ -183,6 +208,27 @@ def _stray_targets(
         for name, y, mask in zip(data.targets, data.y.T, cells.T, strict=True)
         if mask.any()
     ]
+
+
+def _field_cells(data: Dataset) -> list[Cells]:
+    """The codes and strays of each quantity. Kept, one of them would become a mode."""
+    found = []
+    for own in quantities(data.targets):
+        y = data.y.take(own, axis=1)
+        masks = {(code,): y == code for code, _, _ in codes_in(y.ravel(), Certainty.PLAIN)}
+        for mask in masks.values():
+            y[mask] = np.nan
+        strays = stray_cells(y)
+        if data.weights is not None:
+            strays[data.weights > _PINNED] = False
+        for code, mask in (*masks.items(), ((), strays)):
+            if mask.any():
+                rows, places = np.nonzero(mask)
+                names = [data.targets[k] for k in own[np.unique(places)]]
+                name = span_of(names) if len(names) > 1 else names[0]
+                group = SetAside(name, True, len(rows), "code" if code else "stray", *code)
+                found.append(Cells(group, rows, data.y[rows, own[places]], own[places]))
+    return found
 
 
 def _usual_values(y: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from rbfront.data.quantities import quantities
 from rbfront.errors import ParameterError
 from rbfront.training.declared import Declared
 from rbfront.training.limits import MOST_TARGETS, require_within_limits
-from rbfront.training.pairings import WISHES, refuse_codes, wish_of_each_target
+from rbfront.training.pairings import WISHES, wish_of_each_target
 from rbfront.training.recoding.field import Field, standardising
 from rbfront.training.recoding.gaps import Gaps
 from rbfront.training.settings import Settings
@@ -47,8 +47,6 @@ def with_kind_of_targets(data: Dataset, settings: Settings) -> Dataset:
             "scales",
             "basis",
         )
-    if settings.screens and not settings.exact:
-        refuse_codes(data, "Leave such cells empty (NaN)")
     return data
 
 
