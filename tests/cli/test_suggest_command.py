@@ -98,3 +98,22 @@ def test_the_output_cannot_replace_the_runs(cli, runs):
     assert "add --append" in cli("suggest", runs, *BOUNDS).error
     runs.write_text(RUNS)
     assert "would overwrite the runs" in cli("suggest", runs, *BOUNDS, "-o", runs).error
+
+
+def test_a_header_alone_sets_the_columns_and_is_checked(cli, runs, tmp_path):
+    runs.write_text("Study 7;;\n\nmass;metal;width\n;;\n")
+    pd.DataFrame(columns=["mass", "metal", "width"]).to_excel(tmp_path / "runs.xlsx", index=False)
+    for path in (runs, tmp_path / "runs.xlsx"):
+        assert list(cli("suggest", path, *BOUNDS).table) == ["mass", "metal", "width"]
+        assert "no column 'cost'" in cli("suggest", path, *BOUNDS, "--target", "cost").error
+
+
+def test_a_new_table_is_not_given_the_name_of_another_format(cli, tmp_path):
+    assert "not .xlsx" in cli("suggest", tmp_path / "runs.xlsx", *BOUNDS, "--append").error
+    assert not list(tmp_path.iterdir())
+
+
+def test_codes_have_failed_and_rows_numbered_ahead_are_no_runs(cli, runs):
+    runs.write_text("id,width,metal,mass\n1,,,\n2,1,tin,-999\n3,2,tin,3\n4,3,tin,4\n5,,,\n")
+    said = cli("suggest", runs, *BOUNDS, "--target", "mass").err
+    assert "3 runs: 2 done, 1 failed, 0 pending" in said and "mass 3, at line 4" in said

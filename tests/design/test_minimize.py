@@ -67,7 +67,7 @@ def test_runs_that_raise_are_kept_and_avoided():
     assert_array_equal(["no convergence" in (e or "") for e in result.errors], np.isnan(result.y))
 
 
-@pytest.mark.parametrize("fun", [lambda x: x.misspelt, lambda x: None, lambda x: x])
+@pytest.mark.parametrize("fun", [lambda x: x.misspelt, lambda x: None])
 def test_a_function_that_never_works_stops_at_once(fun):
     with pytest.raises(RuntimeError, match="All 5 runs raised"):
         minimize(fun, SQUARE, 100)
@@ -95,3 +95,11 @@ def test_batches_are_repeatable_and_show_progress(capsys):
         a, b = (minimize(bowl, SQUARE, 16, n_jobs=3, random_state=0, verbose=v) for v in (0, 1))
     assert_array_equal(a.X, b.X)
     assert a.fun < 0.01 and "Run 16 of 16: best" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("outcome", [(7.5, 1, 2), (7.5, {"stress": 1}), np.array([7.5, 1])])
+def test_a_result_of_the_wrong_form_costs_one_run_and_is_shown(outcome):
+    calls = []
+    with pytest.raises(TypeError, match=r"must return a number or .* gave .*7\.5"):
+        minimize(lambda x: calls.append(x) or outcome, [(0, 1)] * 2, 12)
+    assert len(calls) == 1

@@ -125,3 +125,11 @@ def test_a_finite_space_runs_out_without_a_repeat():
 def test_bad_input_is_refused_by_name(X, change, words):
     with pytest.raises(ValueError, match=words):
         suggest(**{"X": X, "y": bowl(X), "bounds": SQUARE} | change)
+
+
+def test_a_code_marks_a_failed_run():
+    X = np.random.default_rng(0).random((9, 2))
+    y = np.append(np.nan, X[1:].sum(axis=1))
+    with pytest.warns(UserWarning, match="-999 in y looks like a code"):
+        coded = suggest(X, np.nan_to_num(y, nan=-999), [(0, 1)] * 2, random_state=0)
+    assert (coded == suggest(X, y, [(0, 1)] * 2, random_state=0)).all()

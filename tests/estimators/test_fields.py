@@ -16,7 +16,9 @@ from sklearn.metrics import r2_score
 import rbfront
 from rbfront import RBFClassifier, RBFRegressor
 from rbfront.data.quantities import quantities
+from rbfront.errors import OutlierWarning
 from rbfront.report import plot_field, plot_fit, plot_front, render_report
+from rbfront.training.outliers.fields import stray_cells
 from rbfront.training.recoding.modes import Modes
 
 TIMES = np.linspace(0, 3, 300)
@@ -140,7 +142,7 @@ def test_many_unrelated_targets_keep_their_own_errors():
         (RBFClassifier(basis=2), Y[:, 0] > 60, "several targets"),
         (RBFRegressor(basis=1, noise=0), Y, "1 modes do not"),
         (RBFRegressor(scales={"y3": "log"}), Y, "scales names the target 'y3'"),
-        (RBFRegressor(), np.where(Y[4, 9] == Y, -999, Y), "'y9' is -999 in row 4"),
+        (RBFRegressor(), np.where(TIMES > 2.995, -999, Y), "'y299' is known in fewer"),
     ],
 )
 def test_what_cannot_be_a_field_is_refused_by_name(estimator, targets, message):
@@ -173,3 +175,28 @@ def test_modes_reconstruct_as_principal_components_do(n_rows, n_targets, count, 
     basis = modes.basis(np.zeros(n_targets), np.ones(n_targets))
     assert_allclose(basis.expand(coefficients), expected, atol=1e-8)
     assert np.mean(coefficients**2) == pytest.approx(expected.var(axis=0).mean())
+
+
+def test_stray_cells_and_codes_become_gaps(tmp_path):
+    spoiled = Y.copy()
+    spoiled[[3, 3, 17], [1, 150, 40]] *= [10, 1000, 0.1]
+    spoiled[8, 20:30] = spoiled[30] = -999
+    with pytest.warns(OutlierWarning, match="310 values.*code -999; 3 values.*counts as a gap"):
+        model = RBFRegressor(random_state=0, cv=2).fit(X, spoiled)
+    assert rmse(model.predict(X_NEW), Y_NEW) < 0.005 * Y.std(axis=0).mean()
+    listed = model.outliers_.query("reason == 'stray'")[["row", "column", "value"]]
+    cells = [(3, 1), (3, 150), (17, 40)]
+    assert listed.to_numpy().tolist() == [[i, f"y{k}", spoiled[i, k]] for i, k in cells]
+    model.save(tmp_path / "model.json")
+    assert rbfront.load(tmp_path / "model.json").model_.set_aside == model.model_.set_aside
+
+
+@pytest.mark.parametrize("n_places", [36, 100, 400])
+def test_sharp_features_are_no_strays(n_places):
+    a, b = np.random.default_rng(0).random((2, 80, 1))
+    t = np.linspace(0, 1, n_places)
+    fronts, peaks = (t < a) * (1 + b), b * t + np.exp(-(((t - a) / 0.003) ** 2))
+    resonances = 1 / np.hypot((0.2 + 0.6 * a) ** 2 - t**2, 0.002 * (1 + b) * t)
+    rare_impacts = b * t + 50 * (a - 0.9).clip(0) * (t == t[9])
+    for field in (fronts, peaks, resonances, rare_impacts):
+        assert not stray_cells(field).any()

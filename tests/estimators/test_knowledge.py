@@ -8,6 +8,7 @@ from scipy.stats import qmc
 
 import rbfront
 from rbfront import RBFClassifier, RBFRegressor
+from rbfront.export.ranges import ranges_of
 
 X = qmc.LatinHypercube(2, rng=0).random(12)
 CHEAP = np.vstack([X, qmc.LatinHypercube(2, rng=1).random(40)])
@@ -132,6 +133,19 @@ def test_exact_runs_are_passed_through():
     assert_allclose(model.predict(X), dear(X), atol=1e-4)
 
 
+def test_exact_runs_are_passed_through_beside_cheap_ones():
+    model = with_cheap(dear(CHEAP) + 0.3 * np.sin(3 * CHEAP.sum(axis=1)), noise=0, cv=None)
+    assert_allclose(model.predict(X), dear(X), rtol=0, atol=2e-7)
+    assert error(model) < 0.05
+
+
+def test_the_ranges_cover_the_cheap_runs():
+    few = X / 2 + 0.25
+    runs = np.vstack([few, CHEAP]), np.append(dear(few), cheap(CHEAP))
+    model = quick(cv=None).fit(*runs, fidelity=LEVELS)
+    assert_allclose(ranges_of(model.model_), [CHEAP.min(axis=0), CHEAP.max(axis=0)], atol=1e-3)
+
+
 def test_a_checkpoint_belongs_to_its_derivatives(tmp_path):
     model = quick(cv=None, checkpoint=tmp_path / "fit.json").fit(X, dear(X), gradients=slopes(X))
     first = model.predict(TEST)
@@ -170,3 +184,21 @@ def test_classes_and_too_many_runs_are_refused():
     many = np.random.default_rng(0).random((1001, 2))
     with pytest.raises(ValueError, match="1,001 runs, and the limit with gradients is 1,000"):
         quick(outliers="keep").fit(many, dear(many), gradients=slopes(many))
+
+
+@pytest.mark.parametrize("noise", ["auto", 0])
+def test_the_copy_of_a_teacher_stays_tame_in_the_corners(noise):
+    def currin(a, b):
+        rational = np.polyval([2300, 1900, 2092, 60], a) / np.polyval([100, 500, 4, 20], a)
+        return -np.expm1(-0.5 / np.maximum(b, 1e-9)) * rational
+
+    rng = np.random.default_rng(101)
+    fine, more = (qmc.LatinHypercube(2, rng=rng).random(n) for n in (8, 24))
+    coarse, box = np.vstack([more, fine]), rng.random((2000, 2))
+    blurred = np.mean(
+        [currin(*(coarse + [i, j]).T) for i in (-0.05, 0.05) for j in (-0.05, 0.05)], axis=0
+    )
+    runs = np.vstack([coarse, fine]), np.append(blurred, currin(*fine.T))
+    model = quick(cv=None, noise=noise).fit(*runs, fidelity=np.repeat([0, 1], [32, 8]))
+    dense = model.select(model.front_.sizes[-1])
+    assert np.std(dense.predict(box) - currin(*box.T)) < 0.4 * currin(*box.T).std()

@@ -73,4 +73,7 @@ def test_the_function_is_named_after_its_file(tmp_path):
     assert "= pump_2(X)\n" in export(model, "matlab", tmp_path / "pump_2.m")
     assert "= fan(X)\n" in export(model, "matlab", tmp_path / "pump_2.m", name="fan")
     with pytest.raises(ValueError, match="name='exp' is taken"):
-        export(model, "matlab", tmp_path / "exp.m")
+        export(model, "matlab", name="exp")
+    for stem, instead in {"exp": "exp_2", "my-model": "my_model", "2nd": "v2nd"}.items():
+        with pytest.raises(ValueError, match=f"cannot use '{stem}'.* such as {instead}.m"):
+            export(model, "matlab", tmp_path / f"{stem}.m")

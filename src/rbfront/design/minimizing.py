@@ -3,6 +3,7 @@
 import sys
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ class Trial(NamedTuple):
     value: float
     constraints: np.ndarray
     error: str | None = None  # The traceback, as an exception may not survive pickling
+    misshapen: bool = False  # Whether `fun` returned something that cannot be read
 
 
 def minimize(
@@ -71,6 +73,8 @@ def minimize(
     ------
     RuntimeError
         If every run of the first design raised, so that there is nothing to keep.
+    TypeError
+        If the first run returns something else than the above.
     """
     if not callable(fun):
         raise TypeError(f"fun must be a function of one row; got {fun!r}.")
@@ -93,6 +97,8 @@ def minimize(
                     zip(points, _arguments(space.rows(points)), strict=True), len(runs)
                 )
                 for trial in workers(delayed(_run)(fun, k, *task) for k, task in tasks):
+                    if trial.misshapen and not trials:  # Every other dear run would be wasted too.
+                        raise TypeError(trial.error)
                     trials.append(trial)
                     if verbose:
                         show(_status(_history(space, trials), budget))
@@ -109,14 +115,16 @@ def minimize(
 def _run(fun: Callable[[Any], Any], number: int, point: np.ndarray, x: Any) -> Trial:
     try:
         outcome = fun(x.copy())
-        paired = isinstance(outcome, tuple | list) and len(outcome) == 2
-        value, limits = outcome if paired else (outcome, ())
-        if value is None or np.size(value) != 1:
-            raise TypeError(f"fun must return a value or (value, constraints); got {outcome!r}.")
-        limits = np.array(() if limits is None else limits, float).ravel()
-        return Trial(number, point, x, np.asarray(value, float).item(), limits)
     except (Exception, SystemExit):  # A solver's script may end with sys.exit.
         return Trial(number, point, x, np.nan, np.empty(0), traceback.format_exc())
+    paired = isinstance(outcome, tuple | list) and len(outcome) == 2
+    value, limits = outcome if paired else (outcome, ())
+    with suppress(Exception):
+        if value is not None:
+            limits = np.array(() if limits is None else limits, float).ravel()
+            return Trial(number, point, x, np.asarray(value, float).item(), limits)
+    error = f"fun must return a number or (number, constraints); at {x!r} it gave {outcome!r}."
+    return Trial(number, point, x, np.nan, np.empty(0), error, misshapen=value is not None)
 
 
 def _arguments(rows: Any) -> list[Any]:

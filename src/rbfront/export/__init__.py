@@ -46,6 +46,10 @@ def export(model: "Model", to: str, path: PathLike | None = None, **options: Any
         raise ValueError(
             f"The {to} export has no option {unknown[0]!r}. It takes {', '.join(known) or 'none'}."
         )
+    if to == "matlab" and path is not None:
+        from rbfront.export.matlab import check_file_name
+
+        check_file_name(Path(path))
     if "name" in known and path is not None:  # MATLAB and importers go by the file's name.
         from rbfront.export.literals import identifiers
 

@@ -53,9 +53,7 @@ def render(model: Model, name: str = "rbfront_model", fmi_version: int | str = 2
 
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
         for path, content in files.items():
-            entry = zipfile.ZipInfo(
-                path
-            )  # With a fixed date, so that equal models give equal files
+            entry = zipfile.ZipInfo(path)  # With a fixed date, so equal models give equal files
             entry.external_attr = 0o644 << 16
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
     return stream.getvalue()

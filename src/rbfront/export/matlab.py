@@ -1,6 +1,8 @@
 """A MATLAB function that also runs in Octave."""
 
+import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ from rbfront.errors import ParameterError
 from rbfront.export.arithmetic import Arithmetic
 from rbfront.export.broadcasting import Axes, Broadcasting, block_of
 from rbfront.export.gradient import gradient_steps
-from rbfront.export.literals import check_name, legend, number_lines
+from rbfront.export.literals import check_name, identifiers, legend, number_lines
 from rbfront.export.printer import COMPARISONS, OPERATORS, USUAL_NAMES, Printer, calls
 from rbfront.export.program import Entry, Index, Program, Step, tables_in, variables_in
 from rbfront.export.ranges import MISSING, OUT_OF_RANGE, check_steps, range_tables
@@ -30,6 +32,17 @@ _RESERVED = """
     X y c n block first some gradient flags
     block_outputs block_flags choose constants description weighted
 """
+
+
+def check_file_name(path: Path) -> None:
+    """MATLAB calls a function by its file's name, whatever the file says."""
+    stem = path.stem
+    legal = re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,62}", stem) and stem not in _RESERVED.split()
+    if path.suffix == ".m" and not legal:
+        raise ValueError(
+            f"MATLAB calls a function by its file's name, and cannot use {stem!r}. Choose another, "
+            f"such as {identifiers([stem], _RESERVED.split())[0]}.m."
+        )
 
 
 def render(model: Model, name: str = "rbfront_model") -> str:

@@ -24,6 +24,7 @@ from rbfront.training.checkpoint import Checkpoint
 from rbfront.training.constraining import assess_constrained
 from rbfront.training.fronts import Fronts
 from rbfront.training.guessing import beats_guessing
+from rbfront.training.knowledge.delivering import through_the_runs
 from rbfront.training.outliers.screening import Screening
 from rbfront.training.pairings import require_suitable_targets
 from rbfront.training.preparing import Setup, WarmStart
@@ -135,6 +136,9 @@ def _elites(settings: Settings, standing: Standing) -> dict[int, Network]:
 def _finish(setup: Setup, elites: dict[int, Network], clock: Clock) -> dict[int, Network]:
     """Solve, on all rows, the weights of every network that was tuned on a part of them."""
     data, problem, search = setup.data, setup.problem, setup.settings.search
+    if setup.settings.exact and (taught := setup.runs[0].informed):
+        points = taught.samples.inputs
+        return {m: through_the_runs(net, problem.samples, points) for m, net in elites.items()}
     networks = [net for m, net in elites.items() if search.rows_used(problem, net) < len(data)]
     if not networks:
         return {}

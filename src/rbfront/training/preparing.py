@@ -15,6 +15,7 @@ from rbfront.training.bounding import target_bounds
 from rbfront.training.campaign import Standing
 from rbfront.training.declared import Declared
 from rbfront.training.folds import Fold, make_folds, row_keys
+from rbfront.training.knowledge.delivering import with_cheap_extents
 from rbfront.training.knowledge.informing import informed
 from rbfront.training.limits import require_within_limits, searched_rows
 from rbfront.training.recoding.choice import recoding_of
@@ -106,6 +107,8 @@ class Setup:
         search.check(self.problem)
         self.rows = rows
         self.runs = informed(self._runs(folds, keys), data, rows, self.scaler, settings, clock)
+        if data.cheaper and self.runs[0].informed:
+            self.support = with_cheap_extents(self.support, data)
         self.start = warm.standing.reopened() if warm else Standing.start(self.runs, seed)
 
     @property

@@ -16,6 +16,7 @@ from rbfront.tuning.clock import Clock
 
 MOST_RUNS, MOST_INPUTS, MOST_TARGETS = 1000, 100, 16
 _ROWS_AN_OBSERVATION, _FEWEST_ROWS = 2, 48
+_LEAD_SHARE = 0.7
 
 
 def informed(
@@ -31,7 +32,8 @@ def informed(
         return runs
     _require_within_limits(data, scaler, settings)
     knowledge = Knowledge(runs[0].whole, data, rows, scaler)
-    teachers, doubted = knowledge.teachers(runs[0], clock.within(clock.remaining / len(runs)))
+    # The delivered run gets most time: folds with better teachers would understate its error.
+    teachers, doubted = knowledge.teachers(runs[0], clock.within(clock.remaining * _LEAD_SHARE))
     if doubted and not clock.hurried:
         warn(
             f"The derivatives by {[data.columns[k].name for k in sorted(doubted)]} disagree with "
@@ -46,10 +48,12 @@ def informed(
     n_rows = max(min(wanted, MOST_UNITS), _FEWEST_ROWS, 3 * len(rows) // 2)
     result = []
     for done, run in enumerate(runs):
-        share = clock.within(clock.remaining / (len(runs) - done))
+        share = clock.within(clock.remaining / (len(runs) - done)) if done else clock
         own = knowledge.teachers(run, share)[0] if done else teachers
         problem = knowledge.problem(run, own, n_rows, share) if own else None
-        result.append(replace(run, informed=problem))
+        # A scale that suits the teacher's points would lift the network off exact runs.
+        keeps_mean = run.keeps_mean and not (problem and settings.exact)
+        result.append(replace(run, informed=problem, keeps_mean=keeps_mean))
     return result if result[0].informed else runs
 
 

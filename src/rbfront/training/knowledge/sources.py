@@ -25,6 +25,8 @@ from rbfront.tuning.hints import Hints
 from rbfront.tuning.samples import Samples
 
 _MOST_CHEAP_ROWS, _COORDINATE_ROWS = 12_000, 160
+# Of a teacher's squared error. A closer copy needs huge weights, which run wild past its points.
+_FINEST = 1e-6
 
 
 class Knowledge:
@@ -70,15 +72,18 @@ class Knowledge:
         samples = replace(
             self._whole.samples, inputs=inputs, targets=targets, weights=np.ones(n_rows)
         )
+        loss = float(np.mean([teacher.loss for teacher in teachers]))
         process = teachers[0].process if len(teachers) == 1 else None
         if not process:
             cells = np.vstack([inputs, targets])  # Bends must hold out to the extremes.
             ends = np.append(cells.argmin(axis=1), cells.argmax(axis=1))
             some = np.union1d(rng.permutation(n_rows)[:_COORDINATE_ROWS], ends)
-            if not (learned := learn_process(samples.take(some), self._hints, clock)):
+            hints = replace(self._hints, exact=False)  # Only the runs are, and not their teacher.
+            if not (learned := learn_process(samples.take(some), hints, clock)):
                 return None
-            process = learned[0]
-        loss = float(np.mean([teacher.loss for teacher in teachers]))
+            covariance = learned[0].covariance
+            covariance = covariance._replace(noise=max(covariance.noise, _FINEST * loss))
+            process = learned[0]._replace(covariance=covariance)
         process = process._replace(left_out_loss=loss)
         return replace(self._whole, samples=samples, echoes=None, process=process)
 
