@@ -200,3 +200,10 @@ def test_sharp_features_are_no_strays(n_places):
     rare_impacts = b * t + 50 * (a - 0.9).clip(0) * (t == t[9])
     for field in (fronts, peaks, resonances, rare_impacts):
         assert not stray_cells(field).any()
+
+
+def test_a_stray_does_not_hide_that_a_few_targets_are_a_curve():
+    spoiled = Y[:, ::5].copy()
+    spoiled[3, 9] *= 100
+    with pytest.warns(OutlierWarning, match="1 value of 'y9'"):
+        assert RBFRegressor(**QUICK).fit(X, spoiled).network_.basis

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import qmc
 
 import rbfront
+from benchmarks.fidelities import PAIRS
 from rbfront import RBFClassifier, RBFRegressor
 from rbfront.export.ranges import ranges_of
 
@@ -188,17 +189,11 @@ def test_classes_and_too_many_runs_are_refused():
 
 @pytest.mark.parametrize("noise", ["auto", 0])
 def test_the_copy_of_a_teacher_stays_tame_in_the_corners(noise):
-    def currin(a, b):
-        rational = np.polyval([2300, 1900, 2092, 60], a) / np.polyval([100, 500, 4, 20], a)
-        return -np.expm1(-0.5 / np.maximum(b, 1e-9)) * rational
-
-    rng = np.random.default_rng(101)
+    currin, blurred, _ = PAIRS["currin"]
+    rng = np.random.default_rng([13, 101])  # It leaves a strip at the steep edge without runs.
     fine, more = (qmc.LatinHypercube(2, rng=rng).random(n) for n in (8, 24))
     coarse, box = np.vstack([more, fine]), rng.random((2000, 2))
-    blurred = np.mean(
-        [currin(*(coarse + [i, j]).T) for i in (-0.05, 0.05) for j in (-0.05, 0.05)], axis=0
-    )
-    runs = np.vstack([coarse, fine]), np.append(blurred, currin(*fine.T))
+    runs = np.vstack([coarse, fine]), np.append(blurred(*coarse.T), currin(*fine.T))
     model = quick(cv=None, noise=noise).fit(*runs, fidelity=np.repeat([0, 1], [32, 8]))
     dense = model.select(model.front_.sizes[-1])
     assert np.std(dense.predict(box) - currin(*box.T)) < 0.4 * currin(*box.T).std()

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from rbfront.files import Table, read_table
 
 
 def open_table(data: Path, options: TableOptions, may_be_empty: bool = False) -> Table:
-    given = vars(options) | {"may_be_empty": may_be_empty}
+    given: dict[str, Any] = dict(vars(options), may_be_empty=may_be_empty)
     return read_table(data, text_columns=given.pop("text") or (), **given)
 
 

@@ -62,9 +62,9 @@ def _suspects(y: np.ndarray) -> np.ndarray:
     if not (slight := _SLIGHT * np.median(ranges[measured])):
         return suspects
     inner, outer = (_beyond_the_tail(sharpest[measured], slight) for sharpest in (spikes, bends))
-    own = _bends(y[rows := spikes > inner])
+    own = _bends(y[sharp := spikes > inner])
     one_sided = np.isnan(own[:, :-2] + own[:, 2:])
-    suspects[rows] = _spikes(own) > np.where(one_sided, max(inner, outer), inner)
+    suspects[sharp] = _spikes(own) > np.where(one_sided, max(inner, outer), inner)
     return suspects
 
 

@@ -10,6 +10,7 @@ from rbfront.data.quantities import quantities
 from rbfront.errors import ParameterError
 from rbfront.training.declared import Declared
 from rbfront.training.limits import MOST_TARGETS, require_within_limits
+from rbfront.training.outliers.fields import stray_cells
 from rbfront.training.pairings import WISHES, wish_of_each_target
 from rbfront.training.recoding.field import Field, standardising
 from rbfront.training.recoding.gaps import Gaps
@@ -70,7 +71,16 @@ def _looks_like_one(data: Dataset, settings: Settings) -> bool:
     apart = Declared.of(settings, data).target_scales or wish_of_each_target(data, settings)
     if apart or 8 * len(groups) > len(data.targets):
         return False
-    offset, scale = standardising(data.y, groups)
-    cells = (data.y[:_ROWS_EXAMINED] - offset) / scale
+    if (smooth := _runs_along_curves(data.y, groups)) or not settings.screens or settings.exact:
+        return smooth
+    y = data.y[:_ROWS_EXAMINED].copy()  # One stray cell can outweigh all the curves.
+    for own in groups:
+        y[:, own] = np.where(stray_cells(y[:, own]), np.nan, y[:, own])
+    return not np.isnan(y).all(axis=0).any() and _runs_along_curves(y, groups)
+
+
+def _runs_along_curves(y: np.ndarray, groups: list[np.ndarray]) -> bool:
+    offset, scale = standardising(y, groups)
+    cells = (y[:_ROWS_EXAMINED] - offset) / scale
     steps = np.hstack([np.diff(cells[:, own]) for own in groups])
     return bool(np.nansum(steps**2) < _ALIKE * np.nansum(cells**2))
