@@ -140,3 +140,19 @@ def test_a_target_that_is_an_exact_line_does_not_spoil_another():
         for Y in (np.c_[hill(X)], np.c_[hill(X), X[:, 0] + X[:, 1]])
     )
     assert beside < max(4 * alone, 0.01)  # A plane's error is 0.5.
+
+
+def test_a_learned_logarithm_does_not_blow_up_in_an_empty_corner():
+    # Runs that crowd a narrow peak, and leave the right edge almost empty
+    across = """22 29 93 63 58 34 85 17 42 76 40 46 54 89 100 72 79 25 66 11
+    44 52 54 53 54 67 54 46 32 80 48 17 57 44 39 32 65 46 42 62"""
+    up = """58 91 97 46 75 68 16 84 52 36 30 61 69 47 14 78 38 26 93 22
+    43 49 53 40 48 53 26 52 40 60 37 42 56 84 18 58 67 70 56 34"""
+    X = np.array([across.split(), up.split()], float).T / 10
+    new = np.random.default_rng(0).uniform(1.1, 10, (2000, 2))
+
+    def peak(X):
+        return np.exp(-((X - 5) ** 2).sum(axis=1))
+
+    model = RBFRegressor(**DEFAULT).fit(X, peak(X))
+    assert abs(model.predict(new) - peak(new)).max() < 0.3

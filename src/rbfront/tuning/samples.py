@@ -118,6 +118,11 @@ class Samples:
         shares = self.weights / self.weights.sum()
         return float(np.linalg.norm(shares * (values - self.mean(values))))
 
+    def recombined(self, count: int) -> np.ndarray:
+        """(inputs, count) points whose inputs come each from another row, and so reach corners."""
+        rows = np.random.default_rng(0).integers(self.n_rows, size=(self.n_inputs, count))
+        return np.take_along_axis(self.inputs, rows, axis=1)
+
     def merged(self, labels: np.ndarray) -> "Samples":
         """One row for each label, in their order: the mean of its rows."""
         _, label_of, counts = np.unique(labels, return_inverse=True, return_counts=True)

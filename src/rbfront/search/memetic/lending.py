@@ -22,6 +22,8 @@ _WIDE = 10  # Past so many inputs, those that do not matter must go before warps
 _ROWS_TO_SPARE = 400
 _NOISY = 0.02  # A leave-one-out loss
 _EXACT_SHARE = 0.1  # Of that loss, which is the most that exact rows leave as residuals
+_CORNER_POINTS, _WILD = 1000, 20.0  # The latter is in ranges of the target.
+_LEAST_INDEPENDENCE = 0.1  # The variance of the standardised inputs' tightest combination
 _TELLING_GAIN = 0.7  # The share of the loss that a target's warp must leave, judged on a few rows
 
 
@@ -77,7 +79,28 @@ def lend(problem: Problem, sizes: tuple[int, ...], many_rows: bool, clock: Clock
         else:  # Each set of echoes weighs as one row.
             samples = replace(samples, weights=weights)
     dense = tuple(learned.network(samples, size) for size in sizes if not clock.expired)
+    if dense and not problem.process and (wild := _blown_up(dense[-1], samples, hints)).any():
+        straight = replace(hints, free_targets=hints.free_targets & ~wild)
+        return lend(replace(problem, hints=straight), sizes, many_rows, clock)
     return Loan(learned.coordinates, dense, loss)
+
+
+def _blown_up(network: Network, samples: Samples, hints: Hints) -> np.ndarray:
+    """The targets whose learned exponential turns a guess in an empty corner into a wild value.
+
+    Where inputs move together, no new row will lie in such a corner.
+    """
+    unwarps = network.coordinates.unwarps
+    learned = hints.free_targets & np.array([not unwarp.is_identity for unwarp in unwarps] or False)
+    if not learned.any():
+        return learned
+    points = samples.recombined(_CORNER_POINTS)
+    low, high = samples.targets.min(axis=1), samples.targets.max(axis=1)
+    wild = learned & (abs(network.outputs(points).T - low).max(axis=0) > _WILD * (high - low))
+    varying = samples.inputs[samples.n_levels > 2]
+    if wild.any() and len(varying) > 1:
+        wild &= np.linalg.eigvalsh(np.corrcoef(varying))[0] > _LEAST_INDEPENDENCE
+    return wild
 
 
 def _give_slopes(problem: Problem, process: Process) -> bool:

@@ -70,11 +70,7 @@ class Lesson:
     @cached_property
     def _in_the_box(self) -> tuple[np.ndarray, np.ndarray]:
         """Points whose inputs come each from another row, and the teacher's values there."""
-        inputs = self.samples.inputs[:, : self._n_rows]
-        rows = np.random.default_rng(0).integers(
-            self._n_rows, size=(len(inputs), 5 * _FEWEST_POINTS)
-        )
-        points = np.take_along_axis(inputs, rows, axis=1)
+        points = self.samples.take(slice(self._n_rows)).recombined(5 * _FEWEST_POINTS)
         return points, self.teacher.outputs(points)
 
 

@@ -94,9 +94,7 @@ class Process(NamedTuple):
 
 def _with_values_among(samples: Samples, network: Network) -> Samples:
     """A few rows do not pin moved units down, so the faithful network adds its values elsewhere."""
-    (d, n), count = samples.inputs.shape, _POINTS_A_ROW * samples.n_rows
-    rows = np.random.default_rng(0).integers(n, size=(d, count))
-    points = np.take_along_axis(samples.inputs, rows, axis=1)
+    points = samples.recombined(count := _POINTS_A_ROW * samples.n_rows)
     return replace(
         samples,
         inputs=np.hstack([samples.inputs, points]),
