@@ -3,6 +3,7 @@
 A ratio is the peer's figure over ours, so more is better. All parts take about twenty minutes.
 """
 
+import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -41,6 +42,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--evorbf-python", type=Path, metavar="PATH", help="a Python with evorbf")
     options = parser.parse_args()
+    warnings.simplefilter("ignore", UserWarning)  # Such as that of each capped fit
     parts: dict[str, Callable[[], Iterable[Row]]] = {
         "simulators": lambda: fitting.simulators(options.data),
         "tables": lambda: fitting.tables(options.data),
