@@ -6,6 +6,8 @@ import pytest
 from estimators.quick import PLANE, blobs, classifier, hill_samples, regressor
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import linprog
+from scipy.stats import gmean
+from sklearn.base import clone
 
 import rbfront
 from rbfront import RBFForecaster, RBFRegressor
@@ -67,11 +69,13 @@ def test_a_logarithmic_target_is_levelled_in_its_own_units():
 
 def test_a_fit_spends_a_budget_better_than_a_later_selection(usual, lean):
     assert all(member.n_params <= 40 for member in lean.front_)
-    ours, later = (
-        min(worst(member.network, X) for member in model.front_ if member.n_params <= 40)
-        for model in (lean, usual)
-    )
-    assert ours < 0.9 * later  # Over ten seeds, the ratio ran from 0.02 to 0.69.
+
+    def least(model, seed):
+        model = clone(model).set_params(random_state=seed).fit(X, y) if seed else model
+        return min(worst(member.network, X) for member in model.front_ if member.n_params <= 40)
+
+    # One seed's ratio is typically 0.3, but 1 where the folds veto the change.
+    assert gmean([least(lean, seed) / least(usual, seed) for seed in range(4)]) < 0.8
 
 
 def test_the_stated_worst_case_is_near_the_true_one_or_above_it(usual, lean):

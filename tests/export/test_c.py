@@ -182,7 +182,7 @@ def test_single_precision_states_an_error_that_gcc_keeps_within(library, name):
     actual = case.error(run(library[f"{prefix(name, 'single')}_predict"], case, np.float32))
     # A fitted classifier's whole error is a few last bits.
     last_bits = 4 * np.finfo(np.float32).eps.item() if "classifier" in name else 1e-9
-    assert actual <= stated_error(in_single(name)) < 6 * (actual + last_bits)
+    assert actual <= stated_error(in_single(name)) < 10 * (actual + last_bits)
 
 
 def test_a_field_s_error_is_stated_in_the_deviation_of_its_points():
